@@ -1,0 +1,2 @@
+from ._modularity import communities as communities
+from ._spectral import spectral as spectral

@@ -1,0 +1,12 @@
+from ._abundance import abundance as abundance
+from ._annotate import annotate as annotate
+from ._cluster import cluster as cluster
+from ._condition_de import condition_de as condition_de
+from ._cut import cut as cut
+from ._embed import embed as embed
+from ._enrich import enrich as enrich
+from ._markers import markers as markers
+from ._mlg import mlg as mlg
+from ._scmug import scmug as scmug
+from ._separating import separating as separating
+from ._subcluster import subcluster as subcluster
