@@ -79,8 +79,11 @@ def score_genes(cells: Cells, score: str) -> np.ndarray:
     elif score == "fano":
         values = fano_score(cells.normalised(total=1e6))
     elif score == "vst_within" and len(large) > 1:
-        each = [vst_score(cells.values[cells.groups == group]) for group in large]
-        values = np.average(each, axis=0, weights=sizes[large])
+        each = np.array([vst_score(cells.values[cells.groups == group]) for group in large])
+        ranks = (-each).argsort(axis=1, kind="stable").argsort(axis=1)
+        votes = (ranks < 3000) & (each > 0)
+        mean_rank = (ranks * votes).sum(axis=0) / np.maximum(votes.sum(axis=0), 1)
+        values = votes.sum(axis=0) - mean_rank / 3000 + 1e-6 * each.mean(axis=0)
     else:
         values = vst_score(cells.values)
     if score.startswith("vst"):

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+
 from ..data._cells import Cells
 
 # %% ../../nbs/source/views/view.ipynb #f80e404e
@@ -22,6 +23,7 @@ class View:
     integrates: bool = False  # whether it moves conditions onto each other
     programmes: np.ndarray | None = None  # factors by genes, where factors are gene programmes
     genes: np.ndarray | None = None  # the positions of those genes
+    given: np.ndarray | None = None  # for a view that the user brought: every cell's position
 
 
 def unit_rows(matrix: np.ndarray, order: int = 2) -> np.ndarray:
