@@ -1,1 +1,2 @@
 from ._counts import counts as counts
+from ._resample import resample as resample
