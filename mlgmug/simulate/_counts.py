@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from ._noise import DEGREES_OF_FREEDOM, draw_counts
-from ._programmes import base_programme, programme, with_activity, with_batch
 
 from .._base import Rng, check_choice, check_count
 from ..data._blocks import check_memory
+from ._noise import DEGREES_OF_FREEDOM, draw_counts
+from ._programmes import base_programme, programme, with_activity, with_batch
 
 # %% ../../nbs/source/simulate/counts.ipynb #e376a0b0
 # setting: the kind of condition effect, its size, and whether the last type is scarce
@@ -183,8 +183,8 @@ def counts(
 
     by_gene, by_sample, by_cell = np.random.default_rng(rng).spawn(3)
     base = base_programme(n_genes, by_gene)
-    # Counts clump, so only about half as many genes are seen as a Poisson would give.
-    n_stored = n_cells * -np.expm1(-library_size * base).sum() * 0.8
+    # Counts clump, so fewer genes are seen than a Poisson would give.
+    n_stored = n_cells * -np.expm1(-library_size * base).sum() * 0.75
     check_memory(8 * n_stored, "This simulation", "Lower n_cells, n_genes or library_size.")
     jitter = np.sqrt(DEGREES_OF_FREEDOM / by_gene.chisquare(DEGREES_OF_FREEDOM, n_genes))
     means = _mean_expression(base, types, n_conditions, kind, effect, separation, by_gene)

@@ -5,16 +5,15 @@
 # %% auto #0
 __all__ = ['PHI', 'DEGREES_OF_FREEDOM', 'draw_counts']
 
-# %% ../../nbs/source/simulate/noise.ipynb #b4b37655
-import math
+# %% ../../nbs/source/simulate/noise.ipynb #82dc548d
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 import scipy.sparse as sp
-from ..data._stack import stack_rows
 
 from .._base import progress
+from ..data._stack import stack_rows
 
 # %% ../../nbs/source/simulate/noise.ipynb #26034b65
 PHI = 0.448
@@ -22,15 +21,21 @@ DEGREES_OF_FREEDOM = 22.087
 
 # %% ../../nbs/source/simulate/noise.ipynb #7d2c6971
 @numba.njit(cache=True, error_model="numpy")
-def _quantile(u: float, mean: float, jitter: float) -> int:
-    scale = (jitter * (1 + PHI * math.sqrt(mean))) ** 2
+def _quantiles(u: np.ndarray, mean: np.ndarray, jitter: np.ndarray) -> np.ndarray:
+    scale = (jitter * (1 + PHI * np.sqrt(mean))) ** 2
     shape, odds = mean / scale, scale / (1 + scale)
-    probability, count = math.exp(-shape * math.log(1 + scale)), 0
-    while u >= probability:
-        u -= probability
-        count += 1
-        probability *= (shape + count - 1) * odds / count
-    return count
+    probability, left = np.exp(-shape * np.log(1 + scale)), u.astype(np.float64)
+    counts, active, k = np.zeros(len(u), np.float32), np.arange(len(u)).astype(np.uint32), 0
+    while len(active):
+        n_active, step = 0, 1 / (k + 1)
+        for gene in active:
+            counts[gene] = k
+            left[gene] -= probability[gene]
+            probability[gene] *= (shape[gene] + k) * odds[gene] * step
+            active[n_active] = gene
+            n_active += left[gene] >= 0
+        active, k = active[:n_active], k + 1
+    return counts
 
 # %% ../../nbs/source/simulate/noise.ipynb #f414b2f9
 @numba.njit(cache=True, nogil=True)
@@ -42,19 +47,19 @@ def _draw_rows(
     jitter: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_cells, n_genes = uniform.shape
-    values, genes = np.empty(uniform.size, np.float32), np.empty(uniform.size, np.int32)
-    starts, unsettled, end = np.zeros(n_cells + 1, np.int32), np.empty(n_genes, np.int32), 0
+    values, columns = np.empty(uniform.size, np.float32), np.empty(uniform.size, np.int32)
+    starts, unsettled, end = np.zeros(n_cells + 1, np.int32), np.empty(n_genes, np.uint32), 0
     for cell in range(n_cells):
         u, share, size, n_unsettled = uniform[cell], shares[kinds[cell]], sizes[cell], 0
         for gene in range(n_genes):
             unsettled[n_unsettled] = gene
             n_unsettled += u[gene] + size * share[gene] > 1
-        for gene in unsettled[:n_unsettled]:
-            count = _quantile(np.float64(u[gene]), size * share[gene], jitter[gene])
-            values[end], genes[end] = count, gene
+        genes = unsettled[:n_unsettled]
+        for index, count in enumerate(_quantiles(u[genes], size * share[genes], jitter[genes])):
+            values[end], columns[end] = count, genes[index]
             end += count > 0
         starts[cell + 1] = end
-    return values[:end].copy(), genes[:end].copy(), starts
+    return values[:end].copy(), columns[:end].copy(), starts
 
 # %% ../../nbs/source/simulate/noise.ipynb #4aabcd8d
 def draw_counts(
