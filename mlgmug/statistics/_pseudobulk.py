@@ -98,11 +98,14 @@ def _described(counts: np.ndarray, model: Model) -> list[pd.DataFrame]:
 
 # %% ../../nbs/source/statistics/pseudobulk.ipynb #ac729b6d
 def differential_expression(counts: np.ndarray, genes: pd.Index, model: Model) -> pd.DataFrame:
-    """Test `counts`, samples by genes. `mlgmug.tl.condition_de` describes the columns."""
+    """Test `counts`, samples by genes. `mlgmug.tl.condition_de` describes the columns.
+
+    The table is empty if fewer than ten genes have enough counts.
+    """
     kept = counts.sum(axis=0) >= max(10, len(counts))
     counts = np.rint(counts[:, kept]).astype(np.int64)
     if kept.sum() < 10 or not counts.any(axis=1).all():
-        raise ValueError("too few genes have enough counts")
+        return pd.DataFrame()
     contrasts = sorted(model.contrasts, key=lambda contrast: not contrast.testable)
     tables = (_tested(counts, model) if contrasts[0].testable else []) + _described(counts, model)
     ranked = []
