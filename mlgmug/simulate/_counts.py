@@ -20,16 +20,16 @@ from ._programmes import base_programme, programme, with_activity, with_batch
 # %% ../../nbs/source/simulate/counts.ipynb #e376a0b0
 # setting: the kind of condition effect, its size, and whether the last type is scarce
 SETTINGS = {
-    1: ("activity", 0.4, False),
-    2: ("activity", 0.15, False),
-    3: ("activity", 0.4, True),
-    4: ("activity", 0.15, True),
-    5: ("batch", 0.1, False),
-    6: ("batch", 0.05, False),
-    7: ("batch", 0.1, True),
-    8: ("batch", 0.05, True),
+    1: ("activity", 0.36, False),
+    2: ("activity", 0.23, False),
+    3: ("activity", 0.36, True),
+    4: ("activity", 0.23, True),
+    5: ("batch", 0.15, False),
+    6: ("batch", 0.095, False),
+    7: ("batch", 0.15, True),
+    8: ("batch", 0.095, True),
 }
-SEPARATION = 0.6
+SEPARATION = 0.9
 
 # %% ../../nbs/source/simulate/counts.ipynb #18814355
 def _mean_expression(
@@ -147,7 +147,7 @@ def counts(
     n_rare
         Exactly this many of the cells belong to a further, very distinct type, `rare`.
     separation, library_size
-        How far the types lie apart (1 is easy), and the median counts per cell.
+        How far the types lie apart (0.6 is hard, 1.5 easy), and the median counts per cell.
     n_samples, expression_sd, composition_sd
         Samples per condition. If several, each deviates by these amounts on a log scale.
     n_changed, fold, changed_types
