@@ -76,5 +76,5 @@ def abundance_test(
             table["padj"] = stats.false_discovery_control(table["pvalue"])
         tables.append(table)
     result = pd.concat(tables, ignore_index=True)
-    result.attrs["notes"] = model.notes
+    result.attrs = {"notes": model.notes, "adjusted": samples.adjust}
     return result

@@ -21,8 +21,9 @@ from ..modules._enrichment import enrichment
 from ..modules._gene_sets import GeneSets, match_gene_sets, read_gene_sets
 from ..modules._knowledge import go_annotation, membership
 from ..statistics._markers import marker_table
+from ..statistics._pseudobulk import is_changed
 from ._clustered import Clustered, clustered
-from ._condition_de import condition_de
+from ._condition_de import condition_effects
 
 # %% ../../nbs/source/tl/enrich.ipynb #dc6bd65d
 def _expressed(data: Clustered) -> np.ndarray:
@@ -51,7 +52,7 @@ def _from_table(table: pd.DataFrame, genes: pd.Index, n_genes: int) -> Iterator[
     keys = ["cluster", "condition", "level", "reference"]
     for values, rows in table.groupby(keys, observed=True, sort=False):
         fold, tested = rows["log2_fold_change"], genes.isin(rows["gene"])
-        changed = rows["padj"] < 0.05 if rows["padj"].notna().any() else fold.abs() >= 1
+        changed = is_changed(rows)
         # A table that was already cut down to its hits is no background.
         background = None if changed.mean() > 0.9 else tested
         for direction, side in (("up", fold > 0), ("down", fold < 0)):
@@ -93,7 +94,7 @@ def _queries(data: Clustered, what: str | pd.DataFrame | Mapping, n_genes: int) 
         if name == "markers":
             what = marker_table(data.expression)
         elif name == "conditions":
-            what = condition_de(data.adata, key=data.key)
+            what = condition_effects(data, None, None)
         elif name == "programmes":
             views = programme_genes(data, n_genes).values()
             what = {label: members for view in views for label, members in view.items()}
