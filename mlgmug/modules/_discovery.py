@@ -71,7 +71,9 @@ def functional_modules(
         return {}
     profiles = _function_profiles(annotation[known], rng)
     groups = _groups(profiles, rng)
-    enriched = [g for g in groups if len(enrichment(known[g], annotation, terms, max_q=1e-4))]
+    enriched = [
+        g for g in groups if len(enrichment(known[g], annotation, terms, max_q=1e-4, prune=False))
+    ]
     modules = {}
     for i, group in enumerate(_join(enriched, profiles, n_modules), start=1):
         best = enrichment(known[group], annotation, terms, max_q=1)["name"].head(2)

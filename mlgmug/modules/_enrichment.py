@@ -32,9 +32,11 @@ def fisher_p(overlap: np.ndarray, size: np.ndarray, n_drawn: int, n_total: int) 
 def _distinct(hits: sp.csc_matrix) -> np.ndarray:
     """Which columns of `hits` (genes by terms, best first) do not repeat an earlier one."""
     sizes, keep = hits.getnnz(axis=0), np.ones(hits.shape[1], dtype=bool)
+    by_term = hits.T
     for term in range(len(keep)):
         if keep[term]:
-            shared = hits.T @ hits[:, term].toarray().ravel()
+            genes = hits.indices[hits.indptr[term] : hits.indptr[term + 1]]
+            shared = by_term @ np.bincount(genes, minlength=hits.shape[0]).astype(np.float32)
             keep[term + 1 :] &= (shared <= sizes / 2)[term + 1 :]
     return keep
 

@@ -45,7 +45,8 @@ def coexpression(
     logged = cells.logged(genes, TOTAL)
     mean, variance = (torch.from_numpy(m).float().to(device) for m in moments(logged))
     scale = torch.where(variance > 0, (variance * (len(cells) - 1)).rsqrt(), 0)
-    r = torch.zeros(len(genes), len(genes), device=device)
+    # NumPy asks the system for large pages, which makes this several times as fast as torch.zeros.
+    r = torch.from_numpy(np.zeros((len(genes), len(genes)), dtype=np.float32)).to(device)
     strips = [(start, start + 512) for start in range(0, len(genes), 512)]
     for first in range(0, len(cells), 4096):
         z = torch.from_numpy(logged[first : first + 4096].toarray()).to(device)

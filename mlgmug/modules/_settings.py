@@ -9,6 +9,8 @@ __all__ = ['PRESETS', 'Settings', 'get_settings']
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from .._base import check_choice, check_count
 from ..views._autoencoder import Training
 
@@ -35,8 +37,10 @@ class Settings:
         for name in ("n_modules", "module_size", "n_runs", "n_neighbors", "pieces"):
             check_count(getattr(self, name), name)
         for pair in self.weights:
-            if not (all(0 <= weight < float("inf") for weight in pair) and any(pair)):
-                raise ValueError(f"alpha and beta must be 0 or more, and not both 0, not {pair}.")
+            if not (np.shape(pair) == (2,) and min(pair) >= 0 and 0 < sum(pair) < np.inf):
+                raise ValueError(
+                    f"Weights are alpha and beta, 0 or more and not both 0; got {pair}."
+                )
 
     def but(self, **changes: Any) -> "Settings":
         """A copy with other values of these fields, or of those of `Training`."""

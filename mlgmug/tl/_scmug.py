@@ -15,14 +15,14 @@ from typing import Any
 import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
-from ..modules._clustering import cluster_latents
-from ..modules._settings import Settings, get_settings
-from ..modules._views import Module, gene_modules, module_views
 
 from .._base import Rng, as_seed
 from ..data._linear import check_device
 from ..data._prepare import MAX_CELLS, prepare
+from ..modules._clustering import cluster_latents
 from ..modules._gene_sets import GeneSets
+from ..modules._settings import Settings, get_settings
+from ..modules._views import Module, gene_modules, module_views
 from ..partition._modularity import check_n_clusters
 from ._store import store, working_copy
 
@@ -76,7 +76,7 @@ def scmug(
     `module_seeds` (gene names), `module_source`, `views` (a row per module) and `weights`.
     """
     options = {"n_modules": n_modules, "module_size": module_size, "n_genes": n_genes, "loss": loss}
-    changes = options | {"weights": None if weights is None else (tuple(weights),)}
+    changes = options | {"weights": None if weights is None else (weights,)}
     settings = get_settings(preset).but(**{k: v for k, v in changes.items() if v is not None})
     check_n_clusters(n_clusters, min(adata.n_obs, max_cells))
     check_device(device)
