@@ -8,6 +8,7 @@ __all__ = ['Similarity', 'MAX_CONTACT', 'spectral_embedding', 'spectral', 'typic
 # %% ../../nbs/source/partition/spectral.ipynb #f1148275
 from collections.abc import Sequence
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,8 +23,8 @@ from ..graph._similarity import fit_kmeans
 from ._merge import by_size
 from ._modularity import check_n_clusters
 
-# %% ../../nbs/source/partition/spectral.ipynb #af82bc8c
-Similarity = np.ndarray | sp.spmatrix | LinearOperator
+# %% ../../nbs/source/partition/spectral.ipynb #dffc85af
+Similarity: TypeAlias = np.ndarray | sp.spmatrix | LinearOperator
 
 
 def spectral_embedding(similarity: Similarity, k: int, *, rng: Rng = 0) -> np.ndarray:
@@ -31,12 +32,14 @@ def spectral_embedding(similarity: Similarity, k: int, *, rng: Rng = 0) -> np.nd
     n = similarity.shape[0]
     degrees = similarity @ np.ones((n, 1), dtype=np.float32)
     scale = np.where(degrees > 0, degrees, np.inf).astype(np.float32) ** -0.5
+    # Exactly repeated eigenvalues would leave the solver no new direction to explore.
+    jitter = torch.linspace(0, 3e-5, n)[:, None]
 
     def smooth(block: torch.Tensor) -> torch.Tensor:
         vectors = block.numpy()
         for _ in range(4):
             vectors = (vectors + scale * (similarity @ (scale * vectors))) / 2
-        return tensor(vectors)
+        return tensor(vectors) + jitter * block
 
     values, vectors = top_eigen(smooth, n, k, depth=6, rng=rng)
     # If the similarity's rank is below k, the rest are arbitrary: let them only break ties.
