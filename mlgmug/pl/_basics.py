@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 # %% ../../nbs/source/pl/basics.ipynb #365d38c2
 _COLOURS = [
@@ -80,11 +79,11 @@ def scatter(
 
 
 def _write_labels(ax: Axes, xy: np.ndarray, labels: pd.Categorical) -> None:
-    halo = [withStroke(linewidth=2.5, foreground="white")]
+    box = {"boxstyle": "round,pad=0.15", "fc": "white", "alpha": 0.75, "lw": 0}
     for code, name in enumerate(plain(labels.categories)):
         if len(members := xy[labels.codes == code]):
             x, y = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            ax.text(x, y, name, ha="center", va="center", size=9, path_effects=halo)
+            ax.text(x, y, name, ha="center", va="center", size=9, bbox=box)
 
 # %% ../../nbs/source/pl/basics.ipynb #342a8d7d
 def heatmap(
@@ -118,6 +117,7 @@ def bars(values: pd.Series, *, highlight: object = None, ax: Axes | None = None)
     colours = [special if name == highlight else usual for name in values.index]
     ax.bar_label(ax.barh(range(len(values)), values, color=colours), fmt="%.3g", padding=2, size=8)
     ax.set_yticks(range(len(values)), plain(values.index))
+    ax.locator_params("x", nbins=4)
     names = plain([values.name or "", values.index.name or ""])
     ax.set(xlabel=names[0], ylabel=names[1], ylim=(len(values) - 0.5, -0.5), xmargin=0.15)
     return ax

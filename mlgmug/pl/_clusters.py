@@ -12,6 +12,7 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from ..data._design import Keys
+from ..partition._tree import Tree
 from ._basics import axes, legend, palette, plain
 from ..tl._clustered import clustered
 
@@ -52,7 +53,9 @@ def abundance(
     colours = np.array(palette(len(names)))[codes].repeat(len(places))
     ax.scatter(x.ravel(), shares.to_numpy().ravel(), s=18, c=colours, alpha=0.8, lw=0)
     _name_clusters(ax, places, data.labels.categories)
-    ax.set(ylabel="Share of the sample", ylim=(0, None))
+    for place in places[::2]:
+        ax.axvspan(place - 0.5, place + 0.5, color="#F2F2F2", lw=0, zorder=0)
+    ax.set(xlim=(-0.5, len(places) - 0.5), ylabel="Share of the sample", ylim=(0, None))
     legend(ax, list(names), "Condition")
     return ax
 
@@ -93,4 +96,18 @@ def tree(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> A
     data = clustered(adata, key)
     if "tree" not in adata.uns.get(data.key, {}):
         raise ValueError(f"{data.key!r} has no cluster tree. It comes from tl.cluster.")
-    raise NotImplementedError
+    if (k := len(data.labels.categories)) < 2:
+        raise ValueError("There is one cluster only, so there is no tree to draw.")
+    hierarchy, labels = Tree(**data.record["tree"]), data.labels
+    if len(hierarchy.position) < len(labels):  # the tree holds the fitted cells only
+        labels = labels[data.record["approximation"]["fitted_cells"]]
+    names = labels.categories[pd.crosstab(hierarchy.cut(k), labels.codes).idxmax(axis=1)]
+    ax, drawn = axes(ax, 2 + 0.3 * k), dendrogram(hierarchy.linkage(k), no_plot=True)
+    for x, y in zip(drawn["icoord"], drawn["dcoord"]):
+        ax.plot(x, y, color="#555555")
+    places, leaves = 5 + 10 * np.arange(k), names[drawn["leaves"]]  # scipy's spacing
+    colours = np.array(palette(k))[labels.categories.get_indexer(leaves)]
+    ax.scatter(places, np.zeros(k), s=60, c=colours, zorder=3)
+    _name_clusters(ax, places, leaves)
+    ax.set_ylabel("Separation (-log10 conductance)")
+    return ax

@@ -15,6 +15,7 @@ from anndata import AnnData
 
 from .._base import log
 from ..data._design import Keys
+from ..data._units import LOG_BASES
 from ..modules._gene_sets import GeneSets
 from ..statistics._lineage import name_clusters
 from ..statistics._marker_lists import read_markers
@@ -71,7 +72,7 @@ def _identity(found: Findings, markers: GeneSets | None) -> None:
     data, tables = found.data, found.tables
     sizes = data.labels.value_counts().rename_axis("cluster")
     summary = pd.DataFrame({"n_cells": sizes, "share": sizes / sizes.sum()})
-    if (recorded := data.record.get("clusters")) is not None:
+    if (recorded := data.adata.uns.get(data.key, {}).get("clusters")) is not None:
         summary = summary.join(recorded.drop(columns="n_cells").rename(index=str))
     with found.step("Markers"):
         tables["markers"] = marker_table(data.expression)
@@ -91,7 +92,10 @@ def _identity(found: Findings, markers: GeneSets | None) -> None:
                 data.source.genes,
                 data.expression.clusters,
             )
-            summary = summary.join(cluster_quality(counts, genes, clusters, tables["markers"]))
+            quality = cluster_quality(
+                counts, genes, clusters, tables["markers"], raw=data.source.units not in LOG_BASES
+            )
+            summary = summary.join(quality)
     tables["cluster_summary"] = summary.rename_axis("cluster").reset_index()
 
 # %% ../../nbs/source/report/findings.ipynb #868ddaea

@@ -22,6 +22,7 @@ from ..modules._gene_sets import GeneSets
 from ._findings import Findings, gather
 from ._pictures import draw_all, readable
 from ._prose import doubts, methods, summary
+from ..statistics._markers import leading_markers
 from ..statistics._pseudobulk import is_changed
 from ..statistics._samples import Reference
 
@@ -84,8 +85,9 @@ def _expression_digest(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _digests(found: Findings) -> dict[str, pd.DataFrame]:
     tables = found.tables
     clusters = tables["cluster_summary"].astype({"cluster": str}).set_index("cluster")
+    leading = leading_markers(tables["markers"], 6) if "markers" in tables else None
     identity = clusters.filter(["name", "n_cells", "share", "flag"]).assign(
-        markers=_first(tables.get("markers"), ["cluster"], "gene", 6),
+        markers=_first(leading, ["cluster"], "gene", 6),
         processes=_first(tables.get("enrichment_markers"), ["cluster"], "term", 2),
     )
     quality = clusters.drop(columns=["name", "share"], errors="ignore")

@@ -21,9 +21,10 @@ from ..data._design import group_labels
 from ..data._symbols import gene_table, to_symbols
 from ..pl._basics import scatter
 from ..pl._clusters import abundance, composition, confidence, tree
-from ..pl._genes import draw_dots, leading_genes, volcano
+from ..pl._genes import draw_dots, volcano
 from ..pl._graphs import Scene, draw_overlap, draw_snr, draw_views, weights
 from ._findings import Findings
+from ..statistics._markers import leading_markers
 
 # %% ../../nbs/source/report/pictures.ipynb #a79a7f2c
 def readable(genes: pd.Index | pd.Series) -> pd.Index:
@@ -33,7 +34,8 @@ def readable(genes: pd.Index | pd.Series) -> pd.Index:
     symbols = dict(zip("ENSMUSG" + mice.str.zfill(11), mice.index))
     human = names[names.str.startswith("ENSG0")]
     symbols |= dict(zip(human.str.split(".").str[0], to_symbols(human)))
-    return pd.Index([symbols.get(name.partition(".")[0]) or name for name in names])[codes]
+    shown = [symbols.get(name.partition(".")[0]) or name.partition("_ENS")[0] for name in names]
+    return pd.Index(shown, dtype=object)[codes]
 
 # %% ../../nbs/source/report/pictures.ipynb #2719cf15
 @dataclass
@@ -113,8 +115,8 @@ def _genes(album: _Album) -> None:
     data, tables = album.found.data, album.found.tables
     if (markers := tables.get("markers")) is not None:
         n_clusters = len(data.labels.categories)
-        genes = leading_genes(markers, min(5, max(1, 56 // n_clusters)))
-        with album.figure("Dot plot", 3 + 0.17 * len(genes), 1.8 + 0.24 * n_clusters) as figure:
+        genes = list(leading_markers(markers, min(5, max(1, 56 // n_clusters)))["gene"])
+        with album.figure("Dot plot", 3.5 + 0.18 * len(genes), 2.2 + 0.24 * n_clusters) as figure:
             draw_dots(data.expression, genes, ax := figure.subplots())
             shown = readable(pd.Index([label.get_text() for label in ax.get_xticklabels()]))
             ax.set_xticklabels(shown)

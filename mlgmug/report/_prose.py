@@ -36,7 +36,8 @@ def _what_is_here(found: Findings) -> Iterator[str]:
     yield f"{sizes.sum():,} cells{origin} fall into {counted(len(sizes), 'cluster')}{spread}."
     if "name" in clusters:
         named = clusters.dropna(subset="name")
-        names = listed(named["name"].astype(str) + " (" + named["cluster"].astype(str) + ")", 20)
+        groups = named["cluster"].astype(str).groupby(named["name"], sort=False)
+        names = listed((f"{name} ({', '.join(members)})" for name, members in groups), 20)
         yield f"Your markers name {len(named)} of them{': ' if names else ''}{names}."
 
 # %% ../../nbs/source/report/prose.ipynb #869f052e
@@ -93,7 +94,7 @@ def doubts(clusters: pd.DataFrame) -> list[str]:
     marked = {text: flags == flag for flag, text in _DOUBTS.items()}
     if "integration_only" in clusters:
         text = "Only the views that align conditions support {}, which may join different cells."
-        marked[text] = clusters["integration_only"].astype(bool)
+        marked[text] = clusters["integration_only"].eq(True)
     return [
         text.format(f"cluster{'s' if rows.sum() > 1 else ''} {listed(clusters['cluster'][rows])}")
         for text, rows in marked.items()
@@ -123,7 +124,8 @@ _RECIPES = {
 
 def _clustering(found: Findings) -> Iterator[str]:
     data, record, options = found.data, found.data.record, found.data.options
-    yield f"We analysed {len(data.labels):,} cells with mlgmug {record.get('version', mlgmug.__version__)}."
+    version = record.get("version", mlgmug.__version__)
+    yield f"We analysed {len(data.labels):,} cells with mlgmug {version}."
     if record.get("method") not in _RECIPES:
         return
     choice = "a number estimated from the data"

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from scipy import stats
+from scipy.special import polygamma
 
 from ..data._blocks import check_memory, map_blocks
 from ..data._design import indicator
@@ -50,6 +51,18 @@ def _fit(counts: np.ndarray, design: np.ndarray, inference: Any) -> Any:
     fit.deseq2()
     return fit
 
+# %% ../../nbs/source/statistics/pseudobulk.ipynb #b28cea6a
+def _freedom(genes: pd.DataFrame, prior: float, df: int) -> float:
+    """The degrees of freedom that DESeq2's shrunk dispersions are worth."""
+    own = genes["genewise_dispersions"]
+    residuals = np.log(own / genes["fitted_dispersions"])[own >= 1e-6]  # the others hit the bound
+    if len(residuals) < 10:
+        return df
+    noise = polygamma(1, df / 2)
+    scatter = max(stats.median_abs_deviation(residuals, scale="normal") ** 2 - noise, 0)
+    weight = prior / (prior + noise)
+    return prior_df(weight**2 * noise + (1 - weight) ** 2 * scatter)
+
 # %% ../../nbs/source/statistics/pseudobulk.ipynb #20adede1
 def _tested(counts: np.ndarray, model: Model, inference: Any = None) -> list[pd.DataFrame]:
     """One table of genes for each testable contrast."""
@@ -62,7 +75,7 @@ def _tested(counts: np.ndarray, model: Model, inference: Any = None) -> list[pd.
         # They tell of few samples, or of a flat dispersion trend; pydeseq2 handles both.
         warnings.simplefilter("ignore")
         fit = _fit(counts, model.matrix, inference)
-        freedom = n - p + prior_df(np.nan_to_num(fit.uns["prior_disp_var"], nan=0.25))
+        freedom = _freedom(fit.var, fit.uns["prior_disp_var"], n - p)
         for contrast in (contrast for contrast in model.contrasts if contrast.testable):
             vector = np.eye(p)[contrast.column]
             test = DeseqStats(

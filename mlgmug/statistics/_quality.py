@@ -42,9 +42,13 @@ def nearest_clusters(profiles: np.ndarray) -> np.ndarray:
 def _own_genes(counts: sp.csr_matrix, codes: np.ndarray, nearest: np.ndarray) -> np.ndarray:
     """How many genes are clearly higher in each cluster than in its nearest one."""
     members = indicator(codes).T.tocsr()
-    sums, squares = (members @ counts).toarray(), (members @ counts.power(2)).toarray()
-    totals = np.maximum(sums.sum(axis=1, keepdims=True), 1e-9)
-    share, variance = sums / totals, squares / totals**2
+    depths = counts @ np.ones(counts.shape[1])
+    totals = np.maximum(members @ depths, 1e-9)[:, None]
+    share = (members @ counts).toarray() / totals
+    # The sum over cells of (count - share * depth)^2, expanded so that zeros stay unstored.
+    squares = (members @ counts.power(2)).toarray() + share**2 * (members @ depths**2)[:, None]
+    squares -= 2 * share * (members.multiply(depths).tocsr() @ counts).toarray()
+    variance = np.maximum(squares, 0) / totals**2
     clear = share - share[nearest] > 5 * np.sqrt(variance + variance[nearest])
     return (clear & (share > 2 * share[nearest])).sum(axis=1)
 
@@ -62,9 +66,17 @@ def _separates(values: np.ndarray, codes: np.ndarray, nearest: np.ndarray) -> np
 
 # %% ../../nbs/source/statistics/quality.ipynb #cf404a83
 def cluster_quality(
-    counts: sp.csr_matrix, genes: pd.Index, clusters: pd.Categorical, markers: pd.DataFrame
+    counts: sp.csr_matrix,
+    genes: pd.Index,
+    clusters: pd.Categorical,
+    markers: pd.DataFrame,
+    *,
+    raw: bool = True,
 ) -> pd.DataFrame:
-    """Each cluster's median library size and mitochondrial share, nearest cluster, and `flag`."""
+    """Each cluster's median library size and mitochondrial share, nearest cluster, and `flag`.
+
+    Pass `raw=False` if `counts` were normalised, so that their totals say nothing of depth.
+    """
     codes, mitochondrial = clusters.codes.astype(np.int64), is_mitochondrial(genes)
     totals = counts @ np.ones(len(genes), dtype=np.float32)
     shares = counts @ mitochondrial.astype(np.float32) / totals
@@ -75,16 +87,20 @@ def cluster_quality(
     )
     others = counts[:, ~mitochondrial]
     nearest = nearest_clusters(np.sqrt((indicator(codes).T.tocsr() @ others).toarray()))
-    plain = _own_genes(others, codes, nearest) < 5
+    # In a handful of cells, finding no genes proves nothing.
+    enough = np.bincount(codes) >= 20
+    plain = (_own_genes(others, codes, nearest) < 5) & enough & enough[nearest]
 
     leading = markers[(markers["rank"] <= 10) & markers["gene"].isin(genes[mitochondrial])]
     led = np.bincount(leading["cluster"].cat.codes, minlength=len(table)) >= 3
     dying = (_separates(shares, codes, nearest) > 0) & (table["mitochondrial_share"] >= 0.05)
-    depth = _separates(totals, codes, nearest)
+    depth = _separates(totals, codes, nearest) * raw
     mutual = plain[nearest] & (nearest[nearest] == np.arange(len(nearest)))
     shallow = plain & ((depth < 0) | ((depth > 0) & mutual))
     flags = [dying & (plain | led), shallow], ["mitochondrial share", "library size"]
     table["nearest"], table["flag"] = clusters.categories[nearest], np.select(*flags, default="")
+    if not raw:
+        table["library_size"] = np.nan
     if not mitochondrial.any():
         table["mitochondrial_share"] = np.nan
     return table.set_axis(clusters.categories.rename("cluster"))

@@ -76,6 +76,8 @@ def abundance(
         return _proportions(data.labels, samples)
     counts = _cell_counts(data.labels, samples)
     table = abundance_test(counts, samples, transform=transform, min_cells=min_cells)
+    if table["pvalue"].isna().all():
+        log.info("No samples replicate the conditions, so proportions get no p-values.")
     for note in table.attrs["notes"]:
         log.info(f"Left out: {note}.")
     return table

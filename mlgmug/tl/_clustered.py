@@ -123,7 +123,7 @@ def clustered(
 # %% ../../nbs/source/tl/clustered.ipynb #0ca925d8
 def samples_of(data: Clustered, pair_key: str | None, reference: Reference) -> Samples:
     """The samples of the experiment."""
-    samples = find_samples(
+    return find_samples(
         data.adata.obs,
         condition_key=data.keys("condition_key"),
         sample_key=next(iter(data.keys("sample_key")), None),
@@ -131,9 +131,6 @@ def samples_of(data: Clustered, pair_key: str | None, reference: Reference) -> S
         pair_key=pair_key,
         reference=reference,
     )
-    if not samples.replicated:
-        log.info("No sample_key names the replicates, so there are effect sizes but no p-values.")
-    return samples
 
 
 def counts_of(data: Clustered, search: bool) -> Source:

@@ -43,8 +43,10 @@ def _by_cluster(
     if not tables:
         raise ValueError(f"No cluster can be tested with min_cells={min_cells}. {notes[0]}")
     if notes:
-        log.info(f"Left out {len(notes)} comparisons, listed in attrs['notes']. {notes[0]}")
+        log.info(f"Left out {len(notes)} comparisons. The first: {notes[0]}")
     result = pd.concat(tables, ignore_index=True)
+    if result["pvalue"].isna().all():
+        log.info("No samples replicate the conditions, so genes get fold changes and no p-values.")
     result.attrs = {"notes": notes, "adjusted": samples.adjust}
     return result
 

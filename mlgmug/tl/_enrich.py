@@ -133,7 +133,8 @@ def _tester(
 
     def test(chosen: np.ndarray, background: np.ndarray) -> pd.DataFrame:
         kept = np.flatnonzero(chosen | background)
-        largest = 500 if gene_sets is None else len(kept) - 1  # all but the set of every gene
+        # The user's sets are all tested, but for the last one, which holds every gene.
+        largest = min(max(len(kept) // 8, 50), 500) if gene_sets is None else len(kept) - 1
         found = enrichment(
             np.flatnonzero(chosen[kept]),
             annotation[kept],
