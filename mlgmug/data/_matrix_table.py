@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from anndata import AnnData
-from ._text import NUMBER, Layout, Marks, find_layout, open_text
 
 from .._base import log, progress
 from ._blocks import check_memory
 from ._stack import stack_rows
 from ._symbols import known_fraction
+from ._text import NUMBER, Layout, Marks, find_layout, open_text
 
 # %% ../../nbs/source/data/matrix_table.ipynb #18a1b1e5
 def _lines(path: Path, layout: Layout) -> Iterator[tuple[int, str, str]]:
@@ -85,14 +85,18 @@ def _check_names(path: Path, names: pd.Index, what: str) -> None:
         if re.fullmatch(r"(grand |sub)?(totals?|sum|mean|average):?", name.lower()):
             raise ValueError(f"{path.name} has a summary {what}, {name!r}. Remove it.")
 
-# %% ../../nbs/source/data/matrix_table.ipynb #0545a0be
+# %% ../../nbs/source/data/matrix_table.ipynb #9f1f2782
+def _gene_share(names: pd.Index) -> float:
+    # Wells such as C1 and F2 are gene symbols too, so such names prove nothing.
+    spread = names[:: max(1, len(names) // 2000)]
+    return known_fraction(spread.str.replace(r"^[A-Za-z]\d+$", "", regex=True))
+
+
 def _genes_in(path: Path, rows: pd.Index, columns: pd.Index, cells: pd.Index) -> str:
     """Where the genes are, "rows" or "columns". `cells` are the names that the metadata lists."""
     in_rows, in_columns = rows.isin(cells).mean(), columns.isin(cells).mean()
     if abs(in_rows - in_columns) < 0.5:
-        spread = (side[:: max(1, len(side) // 2000)] for side in (columns, rows))
-        in_rows, in_columns = map(known_fraction, spread)
-    # Wells such as C1 and F2 are gene symbols too, so a few known names prove nothing.
+        in_rows, in_columns = _gene_share(columns), _gene_share(rows)
     if abs(in_rows - in_columns) < 0.4:
         raise ValueError(
             f"Cannot tell whether the genes of {path.name} are its rows ({rows[0]!r}, ...) or its "

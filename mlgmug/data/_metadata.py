@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from ._text import MISSING, NUMBER, Marks, find_layout, open_text, records
 
 from .._base import log
+from ._text import MISSING, NUMBER, Marks, find_layout, open_text, records
 
 # %% ../../nbs/source/data/metadata.ipynb #5b3e1e83
 def read_frame(path: Path) -> pd.DataFrame:
@@ -31,7 +31,8 @@ def read_frame(path: Path) -> pd.DataFrame:
                     f"{layout.delimiter!r}."
                 )
             rows.append(row + [""] * (len(header) - len(row)))
-    names = pd.Index([name or f"column_{n}" for n, name in enumerate(header, start=1)])
+    # An .h5ad file cannot store a column whose name has a slash.
+    names = pd.Index([name.replace("/", "_") or f"column_{n}" for n, name in enumerate(header, 1)])
     if names.has_duplicates:
         raise ValueError(
             f"{path.name} has two columns {names[names.duplicated()][0]!r}. Rename one."
@@ -52,6 +53,14 @@ def typed(texts: pd.Series, delimiter: str) -> pd.Series:
         if marks.clear and numbers.is_unique and numbers.dtype != object:
             return texts.map(numbers)
     return texts.where(texts != "").astype("category")
+
+# %% ../../nbs/source/data/metadata.ipynb #827f7961
+def _warn_of_twins(values: pd.Series, source: str) -> None:
+    if isinstance(values.dtype, pd.CategoricalDtype) and len(values.cat.categories) < 200:
+        levels = values.cat.categories.astype(str)
+        plain = levels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        if len(twins := levels[plain.duplicated(keep=False)]):
+            log.warning(f"{source}: {twins.tolist()} count as different levels of {values.name!r}.")
 
 # %% ../../nbs/source/data/metadata.ipynb #3f83611e
 def _as_in_r(names: pd.Index) -> pd.Index:
@@ -104,4 +113,5 @@ def add_columns(obs: pd.DataFrame, rows: pd.DataFrame, source: str) -> None:
     if replaced := [name for name in rows if name in obs]:
         log.info(f"Taking {', '.join(map(repr, replaced))} from {source}, not from the data.")
     for name in rows:
+        _warn_of_twins(rows[name], source)
         obs[name] = rows[name].array

@@ -13,8 +13,11 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 from anndata import AnnData
+
+from .._base import check_choice, check_count, log
 from ._containers import Backed
 from ._formats import existing, read_file, suffix
+from ._metadata import add_columns, read_frame, rows_for
 from mlgmug.data._samples import (
     Sample,
     expand,
@@ -24,9 +27,6 @@ from mlgmug.data._samples import (
     read_sheet,
     sample_names,
 )
-
-from .._base import check_choice, check_count, log
-from ._metadata import add_columns, read_frame, rows_for
 
 # %% ../../nbs/source/data/read.ipynb #3a8048c6
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
@@ -130,10 +130,11 @@ def read(
         Keep only cells with this many counts. Unfiltered 10x droplets need it.
     backed
         Leave `X`, the layers and `raw` of a single `.h5ad` or `.zarr` on disk, read-only, to be
-        streamed. With "dask" they are Dask arrays. Other inputs are always read into memory.
+        streamed. "large" does so above 250 MB, and "dask" makes them Dask arrays. Other inputs are
+        always read into memory.
     """
     check_count(min_counts, "min_counts", least=0)
-    check_choice(backed, (False, True, "dask"), "value of backed")
+    check_choice(backed, (False, True, "large", "dask"), "value of backed")
     found, sheet = plan(paths, obs, samples)
     backed = backed if len(found) == 1 else False
     parts = _read_parts(found, genes_in=genes_in, min_counts=min_counts, backed=backed)

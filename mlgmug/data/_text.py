@@ -49,7 +49,7 @@ def _delimiter(lines: list[str], spaces: bool) -> str:
 
 # %% ../../nbs/source/data/text.ipynb #70a2b432
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
@@ -65,11 +65,15 @@ def _find_header(rows: list[list[str]]) -> tuple[int, bool]:
     widths = Counter(len(row) for row in rows if not row[0].startswith("#"))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width), default=1)
     first = next(index for index, row in enumerate(rows) if len(row) >= usual)
+    below = rows[first + 1 :]
     if (
-        first
-        and len(rows[first - 1]) == usual - 1
-        and _looks_like_data(rows[first], rows[first + 1 :])
+        below
+        and rows[first].count("") > 1
+        and all(below[0])
+        and not _looks_like_data(below[0], below[1:])
     ):
+        return first + 1, False
+    if first and len(rows[first - 1]) == usual - 1 and _looks_like_data(rows[first], below):
         return first - 1, True
     return first, False
 
