@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['staging', 'refusal', 'Output']
 
-# %% ../nbs/source/cli_output.ipynb #f353be3a
+# %% ../nbs/source/cli_output.ipynb #10c5350f
 import os
+import re
 import shutil
 import socket
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -78,7 +79,8 @@ class Output:
                 os.fsync(file.fileno())
         except (OSError, RuntimeError) as error:  # HDF5 raises either
             free = shutil.disk_usage(self.stage).free / 1e6
-            cause = getattr(error, "strerror", None) or error
+            number = re.search(r"[Ee]rrno (?:= )?(\d+)", str(error))
+            cause = os.strerror(int(number[1])) if number else error
             raise OSError(f"Cannot write {name}, with {free:,.0f} MB free: {cause}") from error
         self.names.append(name)
 

@@ -16,10 +16,11 @@ from typing import Any
 
 import pandas as pd
 from anndata import AnnData
-from ._output import Output, staging
 
 import mlgmug
 from ._base import log, require
+from ._output import Output, staging
+from .data._containers import Backed
 from .data._design import as_list, covariate_matrix, factor
 from .data._formats import existing, is_zarr, suffix
 from .data._read import plan, read
@@ -130,7 +131,7 @@ KEYS = {"cluster": "mlgmug", "mlg": "mlg", "scmug": "scmug"}
 
 
 @contextmanager
-def _connected(scheduler: str | None, files: Sequence[Path]) -> Iterator[str]:
+def _connected(scheduler: str | None, files: Sequence[Path]) -> Iterator[Backed]:
     """Yield the way to read `files`, with a client of `scheduler` active if there is one."""
     if scheduler is None:
         yield "large"

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['write_csv', 'write_matrix', 'write_h5ad']
 
-# %% ../../nbs/source/data/write.ipynb #e90762cb
+# %% ../../nbs/source/data/write.ipynb #bacde80b
+import os
 from pathlib import Path
 from typing import IO, Any
 
@@ -60,6 +61,15 @@ def write_matrix(group: h5py.Group, key: str, matrix: Any, keep: np.ndarray | No
             group[key].resize(len(group[key]) + len(block), axis=0)
             group[key][-len(block) :] = block
 
+# %% ../../nbs/source/data/write.ipynb #daf91d13
+def _create(file: Path | IO[bytes]) -> h5py.File:
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    access.set_sieve_buf_size(0)
+    access.set_cache(0, 1, 0, 1)
+    if not isinstance(file, Path):
+        access.set_fileobj_driver(h5py.h5fd.fileobj_driver, file)
+    return h5py.File(h5py.h5f.create(os.fsencode(str(file)), fapl=access))
+
 # %% ../../nbs/source/data/write.ipynb #4dfc64d0
 def write_h5ad(adata: AnnData, file: Path | IO[bytes], keep: np.ndarray | None = None) -> None:
     """Write `adata`, or the cells where `keep` is true, wherever its matrices live."""
@@ -67,7 +77,7 @@ def write_h5ad(adata: AnnData, file: Path | IO[bytes], keep: np.ndarray | None =
     rest = AnnData(**{slot: getattr(adata, slot).copy() for slot in slots})
     rest = rest if keep is None else rest[keep].copy()
     rest.strings_to_categoricals()
-    with h5py.File(file, "w") as root:
+    with _create(file) as root:
         write_elem(root, "/", rest)
         for name, matrix in ({None: adata.X} | dict(adata.layers)).items():
             if matrix is not None:
