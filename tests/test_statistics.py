@@ -42,19 +42,16 @@ def test_rank_test_is_mann_whitney(values):
         np.testing.assert_allclose(auc[code], u / 32, atol=1e-6)
 
 
-@pytest.mark.parametrize("tie_correct", [False, True])
-def test_markers_equal_scanpy_on_one_condition(pancreas, tie_correct):
+def test_markers_equal_scanpy_on_one_condition(pancreas):
     import scanpy as sc
 
     adata = pancreas[pancreas.obs["cell_type"].isin(list(HORMONES))].copy()
     sc.pp.normalize_total(adata)
     sc.pp.log1p(adata)
     adata = adata[:, adata.X.getnnz(axis=0) > 0][:, :400].copy()
-    ours = mm.tl.markers(adata, key="cell_type", all_genes=True, tie_correct=tie_correct)
+    ours = mm.tl.markers(adata, key="cell_type", all_genes=True)
     ours = ours.set_index(["cluster", "gene"])
-    sc.tl.rank_genes_groups(
-        adata, "cell_type", method="wilcoxon", tie_correct=tie_correct, pts=True
-    )
+    sc.tl.rank_genes_groups(adata, "cell_type", method="wilcoxon", pts=True)
     theirs = sc.get.rank_genes_groups_df(adata, None).set_index(["group", "names"]).loc[ours.index]
     columns = {
         "score": "scores",

@@ -46,8 +46,12 @@ def axes(ax: Axes | None, width: float = 4.5, height: float = 3.5) -> Axes:
 def legend(ax: Axes, names: Sequence[object], title: object = "") -> None:
     """A key to the palette's first colours, beside `ax`."""
     dots = [Line2D([], [], marker="o", ls="", color=colour) for colour in palette(len(names))]
-    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "ncols": 1 + (len(names) - 1) // 16}
-    ax.legend(dots, plain(names), title=plain([title])[0], frameon=False, fontsize=8, **place)  # type: ignore[call-overload]
+    place: dict[str, Any] = {
+        "loc": "center left",
+        "bbox_to_anchor": (1, 0.5),
+        "ncols": 1 + (len(names) - 1) // 16,
+    }
+    ax.legend(dots, plain(names), title=plain([title])[0], frameon=False, fontsize=8, **place)
 
 # %% ../../nbs/source/pl/basics.ipynb #ae6d5c50
 def scatter(
@@ -67,12 +71,14 @@ def scatter(
     order = np.random.default_rng(0).permutation(len(xy))
     style: dict[str, Any] = {"s": np.clip(12_000 / len(xy), 1, 25), "lw": 0, "rasterized": True}
     if pd.api.types.is_float_dtype(values):
-        drawn = ax.scatter(*xy[order].T, c=values.to_numpy()[order], cmap="viridis", **style)
+        drawn = ax.scatter(
+            xy[order, 0], xy[order, 1], c=values.to_numpy()[order], cmap="viridis", **style
+        )
         ax.figure.colorbar(drawn, ax=ax, shrink=0.6)
     else:
         labels = pd.Categorical(values)
         colours = np.array([*palette(len(labels.categories)), "#DDDDDD"])  # grey for no label
-        ax.scatter(*xy[order].T, c=colours[labels.codes[order]], **style)
+        ax.scatter(xy[order, 0], xy[order, 1], c=colours[labels.codes[order]], **style)
         _write_labels(ax, xy, labels) if on_data else legend(ax, list(labels.categories))
     ax.set(xlabel=f"{basis} 1", ylabel=f"{basis} 2", xticks=[], yticks=[], title=plain([title])[0])
     return ax
@@ -83,7 +89,9 @@ def _write_labels(ax: Axes, xy: np.ndarray, labels: pd.Categorical) -> None:
     for code, name in enumerate(plain(labels.categories)):
         if len(members := xy[labels.codes == code]):
             x, y = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            ax.text(x, y, name, ha="center", va="center", size=9, bbox=box)
+            ax.annotate(
+                name, (x, y), (0, 7), textcoords="offset points", ha="center", size=9, bbox=box
+            )
 
 # %% ../../nbs/source/pl/basics.ipynb #342a8d7d
 def heatmap(
@@ -106,7 +114,8 @@ def heatmap(
     names = plain([table.columns.name or "", table.index.name or ""])
     ax.set(xlabel=names[0], ylabel=names[1])
     for row, column in np.argwhere(np.isfinite(values) & (values.size <= 200)):
-        ink = "white" if image.norm(value := values[row, column]) > 0.6 else "black"
+        value, (low, high) = values[row, column], image.get_clim()
+        ink = "white" if value > 0.4 * low + 0.6 * high else "black"
         ax.text(column, row, f"{value:.{digits}f}", ha="center", va="center", size=8, color=ink)
     return ax
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from scipy.cluster.hierarchy import dendrogram
 
 from ..data._design import Keys
 from ..partition._tree import Tree

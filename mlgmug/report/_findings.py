@@ -9,6 +9,7 @@ __all__ = ['check', 'Findings', 'gather']
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 from anndata import AnnData
@@ -107,9 +108,9 @@ def _conditions(found: Findings, reference: Reference, pair_key: str | None) -> 
         )
         return
     with found.step("Changes in abundance"):
-        design = {"key": data.key, "reference": reference, "pair_key": pair_key}
-        tables["proportions"] = abundance(data.adata, by_sample=True, **design)  # type: ignore[arg-type]
-        tables["abundance"] = abundance(data.adata, **design)  # type: ignore[arg-type]
+        design: dict[str, Any] = {"key": data.key, "reference": reference, "pair_key": pair_key}
+        tables["proportions"] = abundance(data.adata, by_sample=True, **design)
+        tables["abundance"] = abundance(data.adata, **design)
         found.notes += [f"Abundance: {note}." for note in tables["abundance"].attrs["notes"]]
     with found.step("Changes in expression"):
         tables["condition_de"] = condition_effects(data, pair_key, reference)

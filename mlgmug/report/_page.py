@@ -109,6 +109,10 @@ def _digests(found: Findings) -> dict[str, pd.DataFrame]:
         digests["condition_de"] = _expression_digest(tables)
     if "separating" in tables:
         digests["separating"] = tables["separating"].drop_duplicates(["first", "second"])
+    for name in digests.keys() & {"annotation", "separating"}:
+        lists = digests[name]["genes"].str.split(", ").explode()
+        shown = pd.Series(readable(lists), lists.index).groupby(level=0).agg(", ".join)
+        digests[name] = digests[name].assign(genes=shown)
     terms = [
         _first(tables.get(f"enrichment_{kind}"), ["set"], "term", 3)
         for kind in ("programmes", "modules")

@@ -8,7 +8,7 @@ __all__ = ['readable', 'Picture', 'draw_all']
 # %% ../../nbs/source/report/pictures.ipynb #6eadbd0d
 import warnings
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -98,7 +98,7 @@ def _graphs(album: _Album, scene: Scene) -> None:
 def _clusters(album: _Album) -> None:
     data = album.found.data
     n_conditions, n_clusters = len(data.conditions.categories), len(data.labels.categories)
-    plots = {
+    plots: dict[str, tuple[Callable[..., object], object]] = {
         "Composition": (composition, n_conditions > 1),
         "Proportions": (abundance, n_conditions > 1 and data.keys("sample_key")),
         "Confidence": (confidence, f"{data.key}_confidence" in data.adata.obs),
@@ -108,7 +108,7 @@ def _clusters(album: _Album) -> None:
         if applies:
             height = max(3.6, 0.2 * n_conditions * (plot is composition))
             with album.figure(name, max(5.9, 0.3 * n_clusters), height) as figure:
-                plot(data.adata, key=data.key, ax=figure.subplots())  # type: ignore[operator]
+                plot(data.adata, key=data.key, ax=figure.subplots())
 
 
 def _genes(album: _Album) -> None:

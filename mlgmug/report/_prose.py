@@ -116,7 +116,7 @@ _RECIPES = {
     "mlg": "Following Lu et al. (2021), cells were embedded by {views}. The {fusion} of these "
     "views' shared-nearest-neighbour graphs was divided by the {algorithm} algorithm into "
     "{clusters}, {choice}.",
-    "scmug": "Following Liang and Du (2025), a zero-inflated negative binomial autoencoder was "
+    "scmug": "Following Liang and Du (2025), an autoencoder ({loss} loss, preset {preset!r}) was "
     "trained on each of {modules}. Global and local similarities between cells were summed, and "
     "spectral clustering gave {clusters}, {choice}.",
 }
@@ -134,6 +134,8 @@ def _clustering(found: Findings) -> Iterator[str]:
     yield _RECIPES[record["method"]].format(
         views=listed(_VIEWS.get(name, name) for name in record["views"].index),
         modules=counted(len(record["views"]), "gene module"),
+        loss=str(options.get("loss", "zinb")).upper(),
+        preset=options.get("preset"),
         fusion="weighted sum" if "weight" in record["views"] else "union",
         algorithm=str(options.get("algorithm")).title(),
         clusters=counted(len(data.labels.categories), "cluster"),

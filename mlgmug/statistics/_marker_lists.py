@@ -11,6 +11,7 @@ from collections import Counter
 from itertools import dropwhile, zip_longest
 from os import PathLike
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,10 @@ def _read_table(path: Path, genes: pd.Index) -> dict[str, list[str]]:
             f"Cannot tell cell types from genes in {path.name}, which starts with {rows[0][:4]}. "
             "Give it two columns headed cell_type and gene, with a type in the first row."
         )
-    return {name: members for name, members in lists.items() if members}
+    merged: dict[str, tuple[str, list[str]]] = {}
+    for name, members in lists.items():  # "B cell" and "B Cell" are one type
+        merged.setdefault(normalize("NFKC", name).casefold(), (name, []))[1].extend(members)
+    return {name: members for name, members in merged.values() if members}
 
 # %% ../../nbs/source/statistics/marker_lists.ipynb #43de8530
 def read_markers(source: GeneSets, genes: pd.Index) -> dict[str, np.ndarray]:

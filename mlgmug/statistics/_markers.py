@@ -76,7 +76,7 @@ def _combine(tests: Iterator[Test], shape: tuple[int, int], rule: str, score: st
     for name, rows, result in tests:
         order, old = result["auc" if rule == "all" else score], best["order"][rows]
         decides = np.isnan(old) | (order < old if rule == "all" else order > old)
-        for field, values in (result | {"condition": name, "order": order}).items():
+        for field, values in (result | {"condition": np.array(name), "order": order}).items():
             kept = best.setdefault(field, np.zeros(shape))
             kept[rows] = np.where(decides, values, kept[rows])
         n_conditions[rows] += 1

@@ -87,19 +87,17 @@ def find_samples(
     cells = pd.DataFrame({key: _text(obs, key) for key in [*keys, *batches]})
     groups = cells.groupby(keys, observed=True)
     codes, table = groups.ngroup().to_numpy(), groups.size().index.to_frame(index=False)
-    table.index = pd.Index(table.astype(str).agg(" / ".join, axis=1), name="sample")
+    table.index = pd.Index(table.astype(str).agg(" / ".join, axis=1))
     adjust = as_list(pair_key)
     for key in batches:
         seen = pd.crosstab(codes, cells[key].array) > 0
         table[key] = pd.Categorical([" + ".join(seen.columns[row]) for row in seen.to_numpy()])
         if not replicates or table[key].duplicated().any():
             adjust.append(key)
-    if sample_key and sample_key != pair_key and table[sample_key].duplicated().any():
-        # Labels such as 1, 2, 3 inside each pair tell samples apart without pairing them.
-        nested = (
-            not pair_key or table.groupby(sample_key, observed=True)[pair_key].nunique().max() == 1
-        )
-        adjust += [sample_key] if nested else []
+    # A label such as "1" names the same sample only within one pair.
+    if sample_key and sample_key != pair_key and table.duplicated(replicates).any():
+        adjust.append(" / ".join(replicates))
+        table[adjust[-1]] = pd.Categorical(table[replicates].astype(str).agg(" / ".join, axis=1))
     return Samples(codes, table, references, adjust, bool(replicates))
 
 # %% ../../nbs/source/statistics/samples.ipynb #0d19c91b

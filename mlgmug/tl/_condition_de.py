@@ -107,6 +107,13 @@ def condition_de(
     no p-value. `attrs["notes"]` lists what could not be tested. Nothing is written to `adata`.
     """
     check_count(min_cells, "min_cells")
-    design = {"condition_key": condition_key, "sample_key": sample_key, "batch_key": batch_key}
-    data = clustered(adata, key, layer=layer, units=units, **design)
+    data = clustered(
+        adata,
+        key,
+        condition_key=condition_key,
+        sample_key=sample_key,
+        batch_key=batch_key,
+        layer=layer,
+        units=units,
+    )
     return condition_effects(data, pair_key, reference, min_cells, search=layer is None)

@@ -19,7 +19,7 @@ from ..data._genes import moments
 from ..modules._gene_sets import GeneSets, match_gene_sets, read_gene_sets
 from ..statistics._markers import marker_table
 from ._clustered import Clustered, clustered
-from ._enrich import programme_genes, programmes
+from ._enrich import module_genes, programme_genes, programmes
 
 # %% ../../nbs/source/tl/separating.ipynb #3b337e76
 Activity = tuple[str, str, np.ndarray, np.ndarray]  # kind, name, each cell's value, gene positions
@@ -44,7 +44,7 @@ def _programmes(data: Clustered) -> Iterator[Activity]:
 
 
 def _modules(data: Clustered, modules: GeneSets | None) -> Iterator[Activity]:
-    if modules := data.record.get("modules") if modules is None else modules:
+    if modules := module_genes(data) if modules is None else modules:
         logged = data.expression.logged
         spread = np.sqrt(moments(logged)[1])
         for name, genes in match_gene_sets(read_gene_sets(modules), data.source.genes).items():
