@@ -97,7 +97,11 @@ def scmug(
     params |= options | {"seed": seed, "settings": json.dumps(asdict(settings), default=float)}
     adata = working_copy(adata, copy)
     store(
-        *(adata, data, views, result.graph, result.labels),
+        adata,
+        data,
+        views,
+        result.graph,
+        result.labels,
         key=key_added,
         method="scmug",
         params=params,
