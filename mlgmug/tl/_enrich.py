@@ -90,29 +90,31 @@ def module_genes(data: Clustered) -> dict[str, list[str]]:
     """The result's modules, before they were expanded."""
     return data.record.get("module_seeds", data.record.get("modules", {}))
 
-# %% ../../nbs/source/tl/enrich.ipynb #bca2e2fd
+# %% ../../nbs/source/tl/enrich.ipynb #3d3b3100
+def _own_lists(data: Clustered, kind: str, n_genes: int) -> dict[str, list[str]]:
+    views = programme_genes(data, n_genes).values()
+    lists = {name: members for view in views for name, members in view.items()}
+    if not (lists := module_genes(data) if kind == "modules" else lists):
+        source = "tl.scmug" if kind == "modules" else "tl.embed(adata, 'cnmf')"
+        raise ValueError(f"The result {data.key!r} has no {kind}. They come from {source}.")
+    return lists
+
+
 def _queries(data: Clustered, what: str | pd.DataFrame | Mapping, n_genes: int) -> Iterator[Query]:
     genes = data.source.genes
-    if isinstance(what, str):
-        name = what
-        check_choice(name, ("markers", "conditions", "programmes", "modules"), "kind of genes")
-        if name == "markers":
-            what = marker_table(data.expression)
-        elif name == "conditions":
-            what = condition_effects(data, None, None)
-        elif name == "programmes":
-            views = programme_genes(data, n_genes).values()
-            what = {label: members for view in views for label, members in view.items()}
-        else:
-            what = module_genes(data)
-        if isinstance(what, Mapping) and not what:
-            source = "tl.scmug" if name == "modules" else "tl.embed(adata, 'cnmf')"
-            raise ValueError(f"The result {data.key!r} has no {name}. They come from {source}.")
     if isinstance(what, pd.DataFrame):
         yield from _from_table(what, genes, n_genes)
+    elif not isinstance(what, str):
+        for name, members in match_gene_sets(read_gene_sets(what), genes).items():
+            yield {"set": name}, np.isin(np.arange(len(genes)), members), None
+    elif what == "markers":
+        yield from _from_table(marker_table(data.expression), genes, n_genes)
+    elif what == "conditions":
+        yield from _from_table(condition_effects(data, None, None), genes, n_genes)
     else:
-        for label, members in match_gene_sets(read_gene_sets(what), genes).items():
-            yield {"set": label}, np.isin(np.arange(len(genes)), members), None
+        check_choice(what, ("markers", "conditions", "programmes", "modules"), "kind of genes")
+        for name, names in _own_lists(data, what, n_genes).items():
+            yield {"set": name}, genes.isin(names), None
 
 # %% ../../nbs/source/tl/enrich.ipynb #2cc5c485
 def _tester(
