@@ -13,7 +13,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from ._blocks import per_entry, with_values
-from ._genes import dispersion_score, fano_score, moments, top_genes, vst_score
+from mlgmug.data._genes import (
+    dispersion_score,
+    excess_score,
+    fano_score,
+    moments,
+    top_genes,
+    vst_score,
+)
 
 # %% ../../nbs/source/data/cells.ipynb #4cd17737
 @dataclass
@@ -34,6 +41,11 @@ class Cells:
     def totals(self) -> np.ndarray:
         """Each cell's library size."""
         return self.values @ np.ones(self.values.shape[1], dtype=np.float32)
+
+    @cached_property
+    def depth(self) -> float:
+        """A typical library size: normalised to it, a count stays about one count."""
+        return max(float(np.median(self.totals)), 1000)
 
     def counts(self, genes: np.ndarray | None = None) -> sp.csr_matrix:
         """The linear values of `genes` (positions; all by default). Treat them as read-only."""
@@ -69,13 +81,15 @@ class Cells:
 
 # %% ../../nbs/source/data/cells.ipynb #5ef5c5bb
 def score_genes(cells: Cells, score: str) -> np.ndarray:
-    """Score by "vst", "vst_within", "dispersion" or "fano". NaN marks a constant gene."""
+    """Score by "vst", "vst_within", "dispersion", "fano" or "excess". NaN marks constant genes."""
     sizes = np.bincount(cells.groups)
     large = np.flatnonzero(sizes >= 20)
     if cells.units == "scaled":
         values = moments(cells.values)[1]
     elif score == "dispersion":
         values = dispersion_score(cells.normalised(total=1e5))
+    elif score == "excess":
+        values = excess_score(cells.logged(total=cells.depth), cells.groups)
     elif score == "fano":
         values = fano_score(cells.normalised(total=1e6))
     elif score == "vst_within" and len(large) > 1:

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._base import Rng
 from ..data._linear import tensor, top_eigen
+from ..graph._fusion import normalise
 
 # %% ../../nbs/source/partition/eigengap.ipynb #be61b424
 def laplacian_spectrum(graph: sp.csr_matrix, n_values: int = 31, *, rng: Rng = 0) -> np.ndarray:
@@ -21,10 +22,7 @@ def laplacian_spectrum(graph: sp.csr_matrix, n_values: int = 31, *, rng: Rng = 0
     keep = np.bincount(component)[component] >= 3
     if not keep.any():
         return np.zeros(1)
-    graph = graph[keep][:, keep]
-    scale = sp.diags(1 / np.sqrt(graph @ np.ones(graph.shape[0])))
-    normalised = tensor((scale @ graph @ scale).tocsr())
-    size = graph.shape[0]
+    normalised, size = tensor(normalise(graph[keep][:, keep])), int(keep.sum())
 
     def cubed(block: torch.Tensor) -> torch.Tensor:  # spreads the eigenvalues that crowd near 1
         return normalised @ (normalised @ (normalised @ block.contiguous()))

@@ -11,10 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 from anndata import AnnData
+from ._options import call_options, prepare_call
 
-from .._base import Rng, as_seed, check_choice, progress
-from ..data._design import Keys, as_list
-from ..data._prepare import MAX_CELLS, Prepared, prepare
+from .._base import Rng, check_choice, progress
+from ..data._design import Keys
+from ..data._prepare import MAX_CELLS, Prepared
 from ._store import programme_table, working_copy
 from ..views._place import place
 from ..views._table import VIEWS, Fitter
@@ -74,17 +75,9 @@ def embed(
     write their gene programmes, genes by factors, to `uns[key]["programmes"]`.
     """
     check_choice(view, VIEWS, "view")
-    seed, key = as_seed(rng), (key_added or view).removeprefix("X_")
-    data = prepare(
-        adata,
-        group_keys=as_list(condition_key) + as_list(batch_key),
-        covariates=covariates,
-        layer=layer,
-        units=units,
-        max_cells=max_cells,
-        rng=seed,
-    )
-    fitted = Fitter(data, n_comps, n_genes, device, seed)(view)
+    params, key = call_options(locals()), (key_added or view).removeprefix("X_")
+    data = prepare_call(adata, params)
+    fitted = Fitter(data, n_comps, n_genes, device, params["seed"])(view)
     embedding = place(data, {view: fitted}, device=device).embeddings[view]
     adata = working_copy(adata, copy)
     adata.obsm[f"X_{key}"] = embedding

@@ -9,22 +9,23 @@ __all__ = ['mlg']
 from collections.abc import Sequence
 
 from anndata import AnnData
+from ._options import call_options, prepare_call
 
-from .._base import Rng, as_seed, check_choice, log
-from ..data._design import Keys, as_list
-from ..data._prepare import MAX_CELLS, prepare
+from .._base import Rng, check_choice
+from ..data._design import Keys
+from ..data._prepare import MAX_CELLS
 from ..graph._fusion import union
+from ..graph._neighbors import knn
 from ..graph._snn import snn
-from ..partition._modularity import ALGORITHMS, check_n_clusters, communities
+from ..graph._weights import weighted_fusion
+from ..partition._modularity import ALGORITHMS, check_resolution, communities
 from ._embed import gather_views
 from ._store import store, working_copy
 from ..views._place import joint_space
 from ..views._table import Fitter
 
-# %% ../../nbs/source/tl/mlg.ipynb #15127839
+# %% ../../nbs/source/tl/mlg.ipynb #dd8c4a6a
 def _default_views(fit: Fitter) -> list[str]:
-    if fit.cells.units == "scaled":
-        log.info("The NMF views need unscaled values, so they are left out.")
     return [name for name in ("pca", "cnmf", "cca", "inmf") if fit.can_fit(name)]
 
 # %% ../../nbs/source/tl/mlg.ipynb #de11b8ec
@@ -38,6 +39,7 @@ def mlg(
     n_clusters: int | None = None,
     resolution: float | None = None,
     views: Sequence[str] | None = None,
+    weighted: bool = False,
     algorithm: str = "louvain",
     n_comps: int = 15,
     n_genes: int = 3000,
@@ -55,36 +57,32 @@ def mlg(
     Give `n_clusters`, which is met exactly, or a `resolution` for `algorithm` ("louvain" or
     "leiden"); with neither, the eigengap sets the number. `views` mixes built-in names and keys
     of `obsm`. Built-in views have `n_comps` factors, from `n_genes` genes. `weighted` weighs
-    each view by its quality. The other options are those of `tl.cluster`.
+    each view by its quality (our reconstruction). Other options are those of `tl.cluster`.
 
     Writes `obs[key_added]`, `obsp[key_added + "_connectivities"]`, `uns[key_added]`, and each
     fitted view to `obsm[f"X_{key_added}_{view}"]`.
     """
-    check_n_clusters(n_clusters, min(adata.n_obs, max_cells))
+    params = call_options(locals())
+    check_resolution(resolution, n_clusters)
     check_choice(algorithm, ALGORITHMS, "algorithm")
-    seed, conditions, batches = as_seed(rng), as_list(condition_key), as_list(batch_key)
-    reading = {"layer": layer, "units": units, "max_cells": max_cells}
-    data = prepare(
-        adata, group_keys=conditions + batches, covariates=covariates, rng=seed, **reading
-    )
-    fit = Fitter(data, n_comps, n_genes, device, seed)
-    fitted = gather_views(
-        adata, data, _default_views(fit) if views is None else as_list(views), fit
-    )
-    graph = union(snn(view.embedding, n_neighbors, device=device) for view in fitted.values())
-    space = joint_space([view.embedding for view in fitted.values()])
-    choice = {"n_clusters": n_clusters, "resolution": resolution, "algorithm": algorithm}
-    labels = communities(graph, embedding=space, rng=seed, **choice)
-    params = (
-        reading
-        | choice
-        | {
-            "condition_key": conditions,
-            "batch_key": batches,
-            "sample_key": sample_key,
-            "covariates": as_list(covariates),
-        }
+    data = prepare_call(adata, params)
+    fit = Fitter(data, n_comps, n_genes, device, params["seed"])
+    fitted = gather_views(adata, data, params.get("views", _default_views(fit)), fit)
+    embeddings, scores = {name: view.embedding for name, view in fitted.items()}, None
+    if weighted:
+        near = {name: knn(e, n_neighbors, device=device)[0] for name, e in embeddings.items()}
+        graph, scores = weighted_fusion(near, fit("plain").embedding, data.groups, prune=0.2)
+    else:
+        graph = union(snn(e, n_neighbors, device=device) for e in embeddings.values())
+    labels = communities(
+        graph,
+        n_clusters=n_clusters,
+        resolution=resolution,
+        algorithm=algorithm,
+        embedding=joint_space(list(embeddings.values())),
+        rng=params["seed"],
     )
     adata = working_copy(adata, copy)
-    store(adata, data, fitted, graph, labels, key=key_added, method="mlg", params=params)
+    written = {"key": key_added, "method": "mlg", "params": params, "view_scores": scores}
+    store(adata, data, fitted, graph, labels, **written)
     return adata if copy else None

@@ -46,15 +46,18 @@ def programme_table(view: View, genes: pd.Index) -> pd.DataFrame | None:
 def _clear(adata: AnnData, key: str, keep: Mapping[str, View]) -> None:
     earlier = adata.uns.get(key)
     if isinstance(earlier, Mapping) and "format_version" in earlier:
-        for name, place in earlier["views"]["obsm"].items():
-            if place != name and place not in keep:
-                adata.obsm.pop(place, None)
+        for name, slot in earlier["views"]["obsm"].items():
+            if slot != name and slot not in keep:
+                adata.obsm.pop(slot, None)
         adata.obs.drop(columns=f"{key}_confidence", errors="ignore", inplace=True)
     adata.uns.pop(f"{key}_colors", None)
 
 
-def _describe(data: Prepared, views: Mapping[str, View], key: str) -> dict[str, Any]:
-    places = [f"X_{key}_{name}" if view.given is None else name for name, view in views.items()]
+def _describe(
+    adata: AnnData, data: Prepared, views: Mapping[str, View], key: str
+) -> dict[str, Any]:
+    brought = [name for name in views if name in adata.obsm and views[name].given is not None]
+    places = [name if name in brought else f"X_{key}_{name}" for name in views]
     integrates = [view.integrates for view in views.values()]
     programmes = {name: programme_table(view, data.genes) for name, view in views.items()}
     return {
@@ -84,7 +87,7 @@ def store(
     placement: Placement | None = None,
 ) -> None:
     """Write the `graph` and `labels` of the fitted cells, extended to all cells, under `key`."""
-    result = _describe(data, views, key) | {"method": method} | dict(details or {})
+    result = _describe(adata, data, views, key) | {"method": method} | dict(details or {})
     if view_scores is not None:
         result["views"] = result["views"].join(view_scores)
     # scanpy's UMAP and PAGA look in "params" for the first three.
@@ -94,7 +97,7 @@ def store(
     hosts = placement.hosts(labels)
     graph = sp.csr_matrix(lift(graph, hosts) if data.is_sketch else graph, dtype=np.float32)
     if data.is_sketch:
-        by_mean = [n for n, view in views.items() if view.project is None and view.given is None]
+        by_mean = [n for n, v in views.items() if v.given is None and not (v.project and v.exact)]
         result["approximation"] = {
             "fitted_cells": data.rows,
             "neighbor_recall": placement.recall,
@@ -105,9 +108,9 @@ def store(
 
     adata.obs[key] = as_clusters(by_size(labels[hosts]))
     _clear(adata, key, keep=views)
-    for name, view in views.items():
-        if view.given is None:
-            adata.obsm[f"X_{key}_{name}"] = placement.embeddings[name]
+    for name, slot in result["views"]["obsm"].items():
+        if slot != name:
+            adata.obsm[slot] = placement.embeddings[name]
     adata.obsp[f"{key}_connectivities"], adata.obsp[f"{key}_distances"] = graph, lengths
     adata.uns[key] = result
 

@@ -21,10 +21,15 @@ from ._pca import pca
 from ._view import View
 
 # %% ../../nbs/source/views/place.ipynb #2af1b5f1
-def joint_space(embeddings: list[np.ndarray], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+def joint_space(
+    embeddings: list[np.ndarray],
+    rows: np.ndarray | slice = slice(None),
+    weights: np.ndarray | float = 1.0,
+) -> np.ndarray:
     """Up to 50 coordinates for all cells, with the scales and the directions learnt on `rows`."""
     centred = [part[rows] - part[rows].mean(axis=0, dtype=np.float64) for part in embeddings]
-    spreads = [np.linalg.norm(part) / np.sqrt(len(part)) + 1e-30 for part in centred]
+    sizes = [np.linalg.norm(part) / np.sqrt(len(part)) + 1e-30 for part in centred]
+    spreads = np.array(sizes) / np.sqrt(np.maximum(weights, 1e-30))
     sample = np.hstack([part / spread for part, spread in zip(centred, spreads)])
     axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :50]
     blocks = np.split(axes, np.cumsum([part.shape[1] for part in embeddings])[:-1])
@@ -73,8 +78,12 @@ def place(
     near, recall = approximate_knn(space[data.rows], 10, space, device=device, rng=rng)
     near[data.rows] = np.arange(len(data))[:, None]
     average = neighbor_matrix(near, len(data)) / np.float32(near.shape[1])
-    whole = {n: exact[n] if n in exact else average @ view.embedding for n, view in views.items()}
-    return Placement(whole, data.rows, near, recall)
+    for name, view in views.items():
+        if name not in exact:
+            exact[name] = average @ view.embedding
+        elif not view.exact:
+            exact[name] += average @ (view.embedding - exact[name][data.rows])
+    return Placement({name: exact[name] for name in views}, data.rows, near, recall)
 
 # %% ../../nbs/source/views/place.ipynb #5e0afabd
 def lift(graph: sp.csr_matrix, hosts: np.ndarray, *, rng: Rng = 0) -> sp.csr_matrix:

@@ -7,12 +7,15 @@ __all__ = ['VIEWS', 'Fitter', 'Entry']
 
 # %% ../../nbs/source/views/table.ipynb #cfb6068e
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from ._lsi import lsi
 
 from .._base import check_choice, check_count
 from ..data._cells import Cells
 from ..data._linear import check_device
+from ._align import align
 from ._cca import cca
 from ._cnmf import cnmf
 from ._harmony import harmony
@@ -58,6 +61,10 @@ class Fitter:
         genes = self.cells.variable_genes(self.n_genes, score)
         return method(self.cells, genes, self.n_comps, device=self.device, rng=self.seed, **options)
 
+    def aligned(self, view: View) -> View:
+        """`view` with the groups integrated, if they need it."""
+        return align(view, self.cells, device=self.device, rng=self.seed)
+
     def can_fit(self, name: str) -> bool:
         """Whether the cells have what this view needs."""
         return not (
@@ -79,10 +86,33 @@ def _harmony(f: Fitter) -> View:
     return harmony(f.run(pca, "vst_within", regress=False).embedding, f.cells.groups, rng=f.seed)
 
 
+def _plain(f: Fitter) -> View:
+    return f.run(pca, "vst_within", regress=False, shrink=True)
+
+
+def _log_pca(f: Fitter) -> View:
+    return f.run(pca, "excess", regress=False, scale=False, shrink=True, total=f.cells.depth)
+
+
+def _log_nmf(f: Fitter) -> View:
+    return replace(f, n_comps=(f.n_comps + 1) // 2).run(cnmf, "excess", n_restarts=10, logged=True)
+
+
+def _lsi(f: Fitter) -> View:
+    return f.aligned(lsi(f.cells, f.n_comps, device=f.device, rng=f.seed))
+
+
 VIEWS = {
+    # MLG's four, and Harmony
     "pca": Entry(lambda f: f.run(pca, "vst")),
     "cnmf": Entry(lambda f: f.run(cnmf, "fano"), needs_counts=True),
     "cca": Entry(lambda f: f.run(cca, "vst_within"), needs_groups=True),
     "inmf": Entry(lambda f: f.run(inmf, "vst"), needs_counts=True, needs_groups=True),
     "harmony": Entry(_harmony, needs_groups=True),
+    # tl.cluster's
+    "plain": Entry(_plain),
+    "scaled_pca": Entry(lambda f: f.aligned(f("plain"))),
+    "log_pca": Entry(lambda f: f.aligned(_log_pca(f))),
+    "log_nmf": Entry(lambda f: f.aligned(_log_nmf(f)), needs_counts=True),
+    "lsi": Entry(_lsi, needs_counts=True),
 }

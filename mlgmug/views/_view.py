@@ -20,6 +20,7 @@ class View:
 
     embedding: np.ndarray  # cells by factors
     project: Callable[[Cells], np.ndarray] | None = None
+    exact: bool = True  # whether `project` gives all of the position
     integrates: bool = False  # whether it moves conditions onto each other
     programmes: np.ndarray | None = None  # factors by genes, where factors are gene programmes
     genes: np.ndarray | None = None  # the positions of those genes
