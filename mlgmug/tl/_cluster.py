@@ -15,16 +15,16 @@ import scipy.sparse as sp
 from anndata import AnnData
 
 from .._base import Rng, log
-from ..data._design import Keys
+from ..data._design import Keys, group_labels
 from ..data._prepare import MAX_CELLS, Prepared
 from ..graph._fusion import fuse, normalise
 from ..graph._neighbors import knn
 from ..graph._snn import shared_neighbors
 from ..graph._weights import weighted_fusion
 from ..partition._confidence import Evidence
-from ..partition._number import rank_numbers
-from ..partition._tree import fine_partitions, grow_tree
-from ._cut import cut
+from ..partition._number import rank_numbers, split_table
+from ..partition._tree import Tree, fine_partitions, grow_tree
+from ._cut import cut, fingerprint
 from ._modalities import Gathered, gather, modalities
 from ._options import call_options
 from ._store import store, working_copy
