@@ -67,7 +67,7 @@ def read_anndata(path: Path, backed: Backed = False) -> AnnData:
         raise KeyError("it has no obs and var")
     n_bytes = stored_bytes(root)
     if backed == "large":
-        backed = n_bytes > LARGE
+        backed = n_bytes > LARGE and len(ad.io.read_elem(root["obs"])) > BLOCK_ROWS
     if backed and "encoding-type" in root.attrs:  # files from before anndata 0.8 lack it
         return read_backed(root, backed)
     check_memory(n_bytes, path.name, "Leave it on disk with read(..., backed=True).")

@@ -17,9 +17,10 @@ import h5py
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from anndata.io import read_elem
 
 from .._base import check_choice, log
-from ._blocks import by_rows, map_blocks
+from ._blocks import BLOCK_ROWS, by_rows, map_blocks
 from mlgmug.data._containers import (
     Backed,
     open_store,
@@ -124,7 +125,8 @@ def keep_cells(adata: AnnData, min_counts: int, name: str) -> AnnData:
     if not any(hasattr(matrix, "group") or hasattr(matrix, "attrs") for matrix in matrices):
         return adata[keep].copy()
     write_h5ad(adata, copy := tempfile.TemporaryFile(), keep)  # noqa: SIM115
-    return read_backed(h5py.File(copy, "r"), True)
+    root = h5py.File(copy, "r")
+    return read_backed(root, True) if keep.sum() > BLOCK_ROWS else read_elem(root)
 
 # %% ../../nbs/source/data/formats.ipynb #f03bebf0
 def read_file(
