@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 import scipy.io
 from anndata import AnnData
-from ._containers import open_store, stored_bytes
 
 from .._base import log
 from ._blocks import check_memory
+from ._containers import open_store, stored_bytes
 
 # %% ../../nbs/source/data/tenx.ipynb #c77e1c5c
 _FILTERED = ("filtered_feature_bc_matrix", "sample_filtered_feature_bc_matrix")
