@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from anndata import AnnData
+
 from .data._read import read
 
 # %% ../nbs/source/datasets.ipynb #7b8a1eab
