@@ -46,7 +46,7 @@ def abundance(
     data = clustered(adata, key, condition_key=condition_key, sample_key=sample_key)
     if not data.keys("sample_key"):
         raise ValueError("No sample_key names the samples.")
-    samples = [data.conditions.codes, adata.obs[data.keys("sample_key")[0]].array]
+    samples = [data.conditions.codes, data.rna.obs[data.keys("sample_key")[0]].array]
     shares = pd.crosstab(samples, data.labels.codes, normalize="index")
     codes, names = shares.index.get_level_values(0).to_numpy(), data.conditions.categories
     ax, places = axes(ax, 2.5 + 0.4 * shares.shape[1]), np.arange(shares.shape[1])
@@ -100,8 +100,8 @@ def tree(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> A
     if (k := len(data.labels.categories)) < 2:
         raise ValueError("There is one cluster only, so there is no tree to draw.")
     hierarchy, labels = Tree(**data.record["tree"]), data.labels
-    if len(hierarchy.position) < len(labels):  # the tree holds the fitted cells only
-        labels = labels[data.record["approximation"]["fitted_cells"]]
+    if len(hierarchy.position) != len(labels):
+        raise ValueError("The cells were subset after clustering. Draw the whole result's tree.")
     names = labels.categories[pd.crosstab(hierarchy.cut(k), labels.codes).idxmax(axis=1)]
     ax, drawn = axes(ax, 2 + 0.3 * k), dendrogram(hierarchy.linkage(k), no_plot=True)
     for x, y in zip(drawn["icoord"], drawn["dcoord"]):

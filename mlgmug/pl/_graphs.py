@@ -24,6 +24,7 @@ from ..graph._fusion import fuse, union
 from ..graph._snn import snn
 from ._basics import bars, heatmap, plain, scatter
 from ._layouts import force_layout, umap_layout
+from ..tl._clustered import rna
 from ..tl._store import find_key
 
 # %% ../../nbs/source/pl/graphs.ipynb #4ca08b8a
@@ -42,8 +43,9 @@ class Scene:
 
     def column(self, name: str | None = None) -> pd.Series:
         """A column of `obs` for the drawn cells; the clusters by default."""
-        check_choice(name or self.key, self.adata.obs.columns, "column")
-        return self.adata.obs[name or self.key].iloc[self.rows]
+        obs = rna(self.adata).obs
+        check_choice(name or self.key, obs.columns, "column")
+        return obs[name or self.key].iloc[self.rows]
 
     @cached_property
     def graphs(self) -> dict[str, sp.csr_matrix]:

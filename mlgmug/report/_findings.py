@@ -24,7 +24,7 @@ from ..statistics._markers import marker_table
 from ..statistics._quality import cluster_quality, nearest_clusters
 from ..statistics._samples import Reference, find_samples, reference_levels
 from ..tl._abundance import abundance
-from ..tl._clustered import Clustered, clustered
+from ..tl._clustered import Clustered, clustered, rna
 from ..tl._condition_de import condition_effects
 from ..tl._enrich import enriched_terms, programmes
 from ..tl._separating import activities, compare
@@ -39,11 +39,12 @@ def check(
     pair_key: str | None = None,
 ) -> None:
     """Raise a `ValueError` if `build` could not use these options on `adata`."""
+    adata = rna(adata)
     reference_levels(adata.obs, condition_key, reference)
     if pair_key is not None:
         find_samples(adata.obs, condition_key=condition_key, pair_key=pair_key)
     if markers is not None:
-        raw = getattr(adata, "raw", None)
+        raw = adata.raw
         read_markers(markers, adata.var_names.append([] if raw is None else raw.var_names))
 
 # %% ../../nbs/source/report/findings.ipynb #6942a6a2

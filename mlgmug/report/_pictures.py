@@ -19,7 +19,7 @@ from PIL import Image
 
 from ..data._design import group_labels
 from ..data._symbols import gene_table, to_symbols
-from ..pl._basics import scatter
+from ..pl._basics import heatmap, scatter
 from ..pl._clusters import abundance, composition, confidence, tree
 from ..pl._genes import draw_dots, volcano
 from ..pl._graphs import Scene, draw_overlap, draw_snr, draw_views, weights
@@ -80,7 +80,7 @@ def _graphs(album: _Album, scene: Scene) -> None:
     for name, option in (("Map of conditions", "condition_key"), ("Map of batches", "batch_key")):
         if data.keys(option):
             with album.figure(name, 6.3, 5) as figure:
-                groups = group_labels(data.adata.obs, data.keys(option))[scene.rows]
+                groups = group_labels(data.rna.obs, data.keys(option))[scene.rows]
                 scatter(scene.layout, groups, on_data=False, basis="Force", ax=figure.subplots())
     with album.figure("Grid of views", 1, 1) as figure:
         draw_views(scene, None, figure)
@@ -93,6 +93,10 @@ def _graphs(album: _Album, scene: Scene) -> None:
         if "weight" in scene.table:
             with album.figure("View weights", *size) as figure:
                 weights(data.adata, key=data.key, ax=figure.subplots())
+        if (support := data.record.get("support")) is not None:
+            with album.figure("Support", size[0] + 1, 1.8 + 0.22 * len(support)) as figure:
+                support = support.rename_axis(index="Cluster", columns="View")
+                heatmap(support, label="Support", limits=(0, 1), ax=figure.subplots())
 
 # %% ../../nbs/source/report/pictures.ipynb #4e6616a5
 def _clusters(album: _Album) -> None:

@@ -93,7 +93,10 @@ def doubts(clusters: pd.DataFrame) -> list[str]:
     flags = clusters.reindex(columns=["flag"])["flag"]
     marked = {text: flags == flag for flag, text in _DOUBTS.items()}
     if "integration_only" in clusters:
-        text = "Only the views that align conditions support {}, which may join different cells."
+        text = (
+            "Only the alignment of conditions or batches holds {} together. Its cells differ "
+            "strongly between them: by a response, by a batch effect, or by being different types."
+        )
         marked[text] = clusters["integration_only"].eq(True)
     return [
         text.format(f"cluster{'s' if rows.sum() > 1 else ''} {listed(clusters['cluster'][rows])}")
@@ -108,6 +111,11 @@ _VIEWS = {
     "cca": "CCA anchors (Stuart et al. 2019)",
     "inmf": "integrative NMF (Welch et al. 2019)",
     "harmony": "Harmony (Korsunsky et al. 2019)",
+    "scaled_pca": "principal components of scaled values",
+    "log_pca": "principal components of log values",
+    "log_nmf": "NMF of log values",
+    "lsi": "latent semantic indexing",
+    "discriminant": "a discriminant analysis of a first, fine clustering",
 }
 _RECIPES = {
     "cluster": "Cells were embedded by {views}. The shared-nearest-neighbour graphs of these views "
@@ -142,7 +150,8 @@ def _clustering(found: Findings) -> Iterator[str]:
         choice="a number that we chose" if "n_clusters" in options else choice,
     )
     if groups := data.keys("condition_key") + data.keys("batch_key") + data.keys("covariates"):
-        yield f"The clustering accounted for {listed(groups)}."
+        aligned = counted(record["views"].get("integrates", pd.Series()).sum(), "view")
+        yield f"The clustering accounted for {listed(groups)}, with groups aligned in {aligned}."
     if fitted := len(record.get("approximation", {}).get("fitted_cells", [])):
         yield f"Views were fitted on {fitted:,} cells, and the others were placed among these."
 

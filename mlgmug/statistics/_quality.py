@@ -86,7 +86,8 @@ def cluster_quality(
         .median()
     )
     others = counts[:, ~mitochondrial]
-    nearest = nearest_clusters(np.sqrt((indicator(codes).T.tocsr() @ others).toarray()))
+    sums = (indicator(codes).T.tocsr() @ others).toarray()
+    nearest = nearest_clusters(np.log1p(1e4 * sums / sums.sum(axis=1, keepdims=True).clip(1e-9)))
     # In a handful of cells, finding no genes proves nothing.
     enough = np.bincount(codes) >= 20
     plain = (_own_genes(others, codes, nearest) < 5) & enough & enough[nearest]

@@ -8,11 +8,11 @@ __all__ = ['annotate']
 # %% ../../nbs/source/tl/annotate.ipynb #273e76cd
 import pandas as pd
 from anndata import AnnData
-from ..statistics._marker_lists import read_markers
 
 from .._base import Rng
 from ..modules._gene_sets import GeneSets
 from ..statistics._lineage import name_clusters
+from ..statistics._marker_lists import read_markers
 from ._clustered import MAX_RANKED, clustered
 
 # %% ../../nbs/source/tl/annotate.ipynb #3498c5ee
