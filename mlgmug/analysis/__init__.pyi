@@ -1,0 +1,10 @@
+from ._inputs import condition_key as condition_key
+from ._inputs import load as load
+from ._inputs import load_one as load_one
+from ._inputs import small_pancreas as small_pancreas
+from ._outputs import Output as Output
+from ._peers import scanpy_clusters as scanpy_clusters
+from ._peers import scanpy_graph as scanpy_graph
+from ._peers import scanpy_leiden as scanpy_leiden
+from ._peers import scores as scores
+from ._peers import scvi_embedding as scvi_embedding
