@@ -1,0 +1,20 @@
+"""Quarto passes each notebook through this, to turn nbdev's conventions into its own."""
+
+import json
+import re
+import sys
+
+notebook, cells = json.load(sys.stdin.buffer), []
+for cell in notebook["cells"]:
+    source = "".join(cell["source"])
+    if not cells and (head := re.match(r"# (.+)\n*(?:> (.+)\n*)?", source)):
+        front = f"---\ntitle: {json.dumps(head[1])}\nsubtitle: {json.dumps(head[2] or '')}\n---"
+        cells.append({"cell_type": "raw", "id": "title", "metadata": {}, "source": [front]})
+        source = source[head.end() :]
+    if cell["cell_type"] == "code":
+        if re.match(r"# ?\| ?(default_exp|hide)\b", source):
+            continue
+        source = re.sub(r"^# ?\| ?export\n", "#| classes: exported\n", source)
+    if source:
+        cells.append(cell | {"source": source.splitlines(keepends=True)})
+json.dump(notebook | {"cells": cells}, sys.stdout)
