@@ -1,2 +1,3 @@
 from ._counts import counts as counts
 from ._resample import resample as resample
+from ._sbm import sbm as sbm
