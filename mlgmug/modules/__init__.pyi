@@ -1,9 +1,11 @@
 from ._clustering import Clustering as Clustering
 from ._clustering import cluster_latents as cluster_latents
+from ._cscore import cs_core as cs_core
 from ._discovery import coexpression_modules as coexpression_modules
 from ._discovery import find_modules as find_modules
 from ._discovery import functional_modules as functional_modules
 from ._enrichment import enrichment as enrichment
+from ._ensemble import bipartite_ensemble as bipartite_ensemble
 from ._expansion import expand as expand
 from ._gene_sets import match_gene_sets as match_gene_sets
 from ._gene_sets import read_gene_sets as read_gene_sets

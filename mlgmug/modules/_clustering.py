@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+
+from .._base import Rng, as_seed, log, progress
 from ..graph._similarity import global_similarity, local_similarity, neighbor_similarity
 from ._settings import Settings, get_settings
 from ..partition._spectral import spectral, typicality
-from scipy.sparse.linalg import aslinearoperator
-
-from .._base import Rng, as_seed, log, progress
 
 # %% ../../nbs/source/modules/clustering.ipynb #c845424a
 def _plane(latent: np.ndarray, seed: int) -> np.ndarray:
@@ -35,6 +35,7 @@ class Clustering:
     graph: sp.csr_matrix  # the local similarity of neighbouring cells
     weights: pd.DataFrame  # alpha, beta, the typicality of their partition, and which was chosen
     partitions: list[np.ndarray]  # one for each row of `weights`
+    similarities: dict[str, LinearOperator]  # "global", "local", and "both" as chosen
 
 
 def cluster_latents(
@@ -63,4 +64,6 @@ def cluster_latents(
     table = pd.DataFrame(settings.weights, columns=["alpha", "beta"], dtype=float)
     table["typicality"] = typicality(partitions)
     best = int(table["typicality"].argmax())
-    return Clustering(partitions[best], graph, table.assign(chosen=table.index == best), partitions)
+    table["chosen"], (alpha, beta) = table.index == best, settings.weights[best]
+    similarities = {"global": overall, "local": local, "both": alpha * overall + beta * local}
+    return Clustering(partitions[best], graph, table, partitions, similarities)

@@ -20,6 +20,7 @@ class Settings:
     """Everything that scMUG's result depends on, apart from the data and the seed."""
 
     n_genes: int = 8000  # in the co-expression network
+    measure: str = "pearson"  # of co-expression; or "cscore"
     keep_seeds: bool = True  # whether your modules' genes join it even if they vary little
     n_modules: int = 4  # at most, when they are found for you
     module_size: int | None = None  # genes after expansion; None: 3/8 of the network
@@ -33,6 +34,7 @@ class Settings:
     pieces: int = 5  # cut by spectral clustering for each cluster
 
     def __post_init__(self) -> None:
+        check_choice(self.measure, ("pearson", "cscore"), "measure")
         check_count(self.n_genes, "n_genes", least=2)
         for name in ("n_modules", "module_size", "n_runs", "n_neighbors", "pieces"):
             check_count(getattr(self, name), name)
