@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import psutil
 import scipy.sparse as sp
+
 from .._base import T, progress
 
 # %% ../../nbs/source/data/blocks.ipynb #1f6c5908
@@ -78,7 +79,7 @@ def map_blocks(
         yield from dask.compute(*map(dask.delayed(_on_block), [shared] * n, blocks, bounds))
     else:
         for rows in progress(bounds, what):
-            yield _on_block(function, matrix if len(bounds) == 1 else matrix[rows], rows)
+            yield _on_block(function, matrix[rows], rows)
 
 # %% ../../nbs/source/data/blocks.ipynb #b32cc99c
 def take_rows(matrix: Any, rows: np.ndarray) -> sp.csr_matrix:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 import torch
+from torch.nn.functional import normalize
 
 from .._base import Rng
 from ._blocks import with_values
@@ -111,9 +112,12 @@ def top_eigen(
         basis = torch.eye(size, device=device)
         images = [apply(basis)]
     else:
-        block = tensor(np.random.default_rng(rng).standard_normal((size, k + 2)), device)
+        rng, block = np.random.default_rng(rng), torch.zeros(size, k + 2, device=device)
         basis, images = block[:, :0], []
         for _ in range(depth):
+            # A trace of noise supplies new directions once a matrix of low rank has run out.
+            noise = tensor(rng.random((size, k + 2), dtype=np.float32) - 0.5, device)
+            block = normalize(block, dim=0) + 1e-5 * normalize(noise, dim=0)
             for _ in range(2):  # once is not enough in single precision
                 block = torch.linalg.qr(block - basis @ (basis.T @ block)).Q
             basis, block = torch.cat([basis, block], dim=1), apply(block)

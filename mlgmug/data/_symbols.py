@@ -46,7 +46,9 @@ def _spellings() -> dict[str, str]:
 def to_symbols(names: Iterable[object]) -> np.ndarray:
     """The current human symbol of each human or mouse gene name; "" where it is unknown."""
     known = _spellings()
-    symbols = [known.get(name) or known.get(_plain(name), "") for name in map(str, names)]
+    # Bioconductor makes a repeated symbol unique by adding its id: CCL5_ENSG00000161570.
+    single = [str(name).partition("_ENS")[0] for name in names]
+    symbols = [known.get(name) or known.get(_plain(name), "") for name in single]
     return np.array(symbols, dtype=object)
 
 # %% ../../nbs/source/data/symbols.ipynb #107f6496

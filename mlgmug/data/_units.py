@@ -43,7 +43,7 @@ class Survey:
 
 def _survey_block(block: sp.csr_matrix, rows: slice) -> Survey:
     low, high = block.data.min(initial=0), block.data.max(initial=0)
-    bad = np.flatnonzero(~np.isfinite(block.data)) if not np.isfinite(low + high) else []
+    bad = np.flatnonzero(~np.isfinite(block.data))
     first = None
     if len(bad):
         cell = np.searchsorted(block.indptr, bad[0], side="right") - 1

@@ -21,7 +21,7 @@ class Evidence:
     neighbors: np.ndarray  # views by cells by neighbours, each cell itself left out
     weights: np.ndarray  # of the views
     unintegrated: np.ndarray  # cells by neighbours, in a view that was not integrated
-    trials: np.ndarray  # fine partitions by cells, from other seeds and without the last view
+    trials: np.ndarray  # fine partitions by cells, from the rounds before the last graph
     groups: np.ndarray
 
 # %% ../../nbs/source/partition/confidence.ipynb #9d159c5d

@@ -32,14 +32,12 @@ def spectral_embedding(similarity: Similarity, k: int, *, rng: Rng = 0) -> np.nd
     n = similarity.shape[0]
     degrees = similarity @ np.ones((n, 1), dtype=np.float32)
     scale = np.where(degrees > 0, degrees, np.inf).astype(np.float32) ** -0.5
-    # Exactly repeated eigenvalues would leave the solver no new direction to explore.
-    jitter = torch.linspace(0, 3e-5, n)[:, None]
 
     def smooth(block: torch.Tensor) -> torch.Tensor:
         vectors = block.numpy()
         for _ in range(4):
             vectors = (vectors + scale * (similarity @ (scale * vectors))) / 2
-        return tensor(vectors) + jitter * block
+        return tensor(vectors)
 
     values, vectors = top_eigen(smooth, n, k, depth=6, rng=rng)
     # If the similarity's rank is below k, the rest are arbitrary: let them only break ties.

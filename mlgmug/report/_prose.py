@@ -111,6 +111,7 @@ _VIEWS = {
     "cca": "CCA anchors (Stuart et al. 2019)",
     "inmf": "integrative NMF (Welch et al. 2019)",
     "harmony": "Harmony (Korsunsky et al. 2019)",
+    "plain": "principal components of scaled values, without integration",
     "scaled_pca": "principal components of scaled values",
     "log_pca": "principal components of log values",
     "log_nmf": "NMF of log values",
