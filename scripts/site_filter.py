@@ -15,6 +15,10 @@ for cell in notebook["cells"]:
         if re.match(r"# ?\| ?(default_exp|hide)\b", source):
             continue
         source = re.sub(r"^# ?\| ?export\n", "#| classes: exported\n", source)
+        for data in (output.get("data", {}) for output in cell["outputs"]):
+            # For any HTML output, even a plain table, Quarto would load scripts from another host.
+            if html := "".join(data.pop("text/html", "")):
+                data["text/markdown"] = [f"```{{=html}}\n{html}\n```"]
     if source:
         cells.append(cell | {"source": source.splitlines(keepends=True)})
 json.dump(notebook | {"cells": cells}, sys.stdout)

@@ -1,0 +1,191 @@
+project:
+  type: website
+  render:
+    - index.qmd
+    - CONTRIBUTING.md
+    - CHANGELOG.md
+    - docs/*.qmd
+    - nbs/*/**/*.ipynb
+
+# Pages show the outputs that the notebooks have stored.
+execute:
+  enabled: false
+ipynb-filters:
+  - scripts/site_filter.py
+
+format:
+  html:
+    css: docs/site.css
+    toc: true
+    grid:
+      sidebar-width: 280px
+      body-width: 950px
+    code-overflow: wrap
+    # Browsers draw MathML themselves, so the book reads offline.
+    html-math-method: mathml
+    from: markdown+lists_without_preceding_blankline
+
+website:
+  title: mlgmug
+  search: true
+  page-navigation: true
+  sidebar:
+    style: docked
+    collapse-level: 1
+    contents:
+      - href: index.qmd
+        text: Overview
+      - section: Tutorials
+        contents: nbs/tutorials/*.ipynb
+      - section: Methods
+        contents:
+          - section: Preparing counts
+            contents:
+              - nbs/source/data/units.ipynb
+              - nbs/source/data/design.ipynb
+              - nbs/source/data/cells.ipynb
+              - nbs/source/data/genes.ipynb
+              - nbs/source/data/linear.ipynb
+              - nbs/source/data/prepare.ipynb
+          - section: Views
+            contents:
+              - nbs/source/views/view.ipynb
+              - nbs/source/views/pca.ipynb
+              - nbs/source/views/nmf.ipynb
+              - nbs/source/views/cnmf.ipynb
+              - nbs/source/views/cca.ipynb
+              - nbs/source/views/inmf.ipynb
+              - nbs/source/views/harmony.ipynb
+              - nbs/source/views/lsi.ipynb
+              - nbs/source/views/table.ipynb
+          - section: Graphs
+            contents:
+              - nbs/source/graph/neighbors.ipynb
+              - nbs/source/graph/snn.ipynb
+              - nbs/source/graph/fusion.ipynb
+              - nbs/source/metrics.ipynb
+          - section: MLG
+            contents:
+              - nbs/source/partition/merge.ipynb
+              - nbs/source/partition/eigengap.ipynb
+              - nbs/source/partition/modularity.ipynb
+              - nbs/source/tl/embed.ipynb
+              - nbs/source/tl/mlg.ipynb
+          - section: scMUG
+            contents:
+              - nbs/source/modules/network.ipynb
+              - nbs/source/modules/cscore.ipynb
+              - nbs/source/modules/gene_sets.ipynb
+              - nbs/source/modules/knowledge.ipynb
+              - nbs/source/modules/enrichment.ipynb
+              - nbs/source/modules/discovery.ipynb
+              - nbs/source/modules/expansion.ipynb
+              - nbs/source/views/likelihood.ipynb
+              - nbs/source/views/autoencoder.ipynb
+              - nbs/source/graph/similarity.ipynb
+              - nbs/source/partition/spectral.ipynb
+              - nbs/source/modules/settings.ipynb
+              - nbs/source/modules/views.ipynb
+              - nbs/source/modules/clustering.ipynb
+              - nbs/source/modules/ensemble.ipynb
+              - nbs/source/tl/scmug.ipynb
+          - section: The default recipe
+            contents:
+              - nbs/source/views/align.ipynb
+              - nbs/source/graph/weights.ipynb
+              - nbs/source/views/discriminant.ipynb
+              - nbs/source/partition/tree.ipynb
+              - nbs/source/partition/number.ipynb
+              - nbs/source/partition/confidence.ipynb
+              - nbs/source/tl/modalities.ipynb
+              - nbs/source/tl/cluster.ipynb
+              - nbs/source/tl/cut.ipynb
+              - nbs/source/tl/subcluster.ipynb
+          - section: After clustering
+            contents:
+              - nbs/source/tl/clustered.ipynb
+              - nbs/source/statistics/ranks.ipynb
+              - nbs/source/statistics/markers.ipynb
+              - nbs/source/tl/markers.ipynb
+              - nbs/source/statistics/marker_lists.ipynb
+              - nbs/source/statistics/lineage.ipynb
+              - nbs/source/tl/annotate.ipynb
+              - nbs/source/statistics/samples.ipynb
+              - nbs/source/statistics/inference.ipynb
+              - nbs/source/statistics/pseudobulk.ipynb
+              - nbs/source/tl/condition_de.ipynb
+              - nbs/source/statistics/abundance.ipynb
+              - nbs/source/tl/abundance.ipynb
+              - nbs/source/tl/enrich.ipynb
+              - nbs/source/tl/separating.ipynb
+              - nbs/source/statistics/quality.ipynb
+          - section: Large data
+            contents:
+              - nbs/source/data/blocks.ipynb
+              - nbs/source/data/source.ipynb
+              - nbs/source/data/stream.ipynb
+              - nbs/source/data/sketch.ipynb
+              - nbs/source/views/place.ipynb
+          - section: Simulated and example data
+            contents:
+              - nbs/source/simulate/programmes.ipynb
+              - nbs/source/simulate/noise.ipynb
+              - nbs/source/simulate/counts.ipynb
+              - nbs/source/simulate/resample.ipynb
+              - nbs/source/datasets.ipynb
+          - section: Files
+            contents:
+              - nbs/source/data/text.ipynb
+              - nbs/source/data/symbols.ipynb
+              - nbs/source/data/matrix_table.ipynb
+              - nbs/source/data/metadata.ipynb
+              - nbs/source/data/tenx.ipynb
+              - nbs/source/data/containers.ipynb
+              - nbs/source/data/formats.ipynb
+              - nbs/source/data/stack.ipynb
+              - nbs/source/data/samples.ipynb
+              - nbs/source/data/read.ipynb
+              - nbs/source/data/write.ipynb
+          - section: Plots and the report
+            contents:
+              - nbs/source/pl/basics.ipynb
+              - nbs/source/pl/layouts.ipynb
+              - nbs/source/pl/graphs.ipynb
+              - nbs/source/pl/clusters.ipynb
+              - nbs/source/pl/genes.ipynb
+              - nbs/source/report/findings.ipynb
+              - nbs/source/report/pictures.ipynb
+              - nbs/source/report/prose.ipynb
+              - nbs/source/report/page.ipynb
+          - section: The command and its plumbing
+            contents:
+              - nbs/source/base.ipynb
+              - nbs/source/tl/options.ipynb
+              - nbs/source/tl/store.ipynb
+              - nbs/source/cli_output.ipynb
+              - nbs/source/cli_run.ipynb
+              - nbs/source/cli_analysis.ipynb
+              - nbs/source/cli.ipynb
+              - nbs/source/demo.ipynb
+              - nbs/source/analysis/inputs.ipynb
+              - nbs/source/analysis/outputs.ipynb
+              - nbs/source/analysis/peers.ipynb
+              - nbs/source/analysis/charts.ipynb
+              - nbs/source/analysis/layers.ipynb
+              - nbs/source/analysis/scmug.ipynb
+              - nbs/source/analysis/scmug_pictures.ipynb
+              - nbs/source/analysis/full_size.ipynb
+              - nbs/resources/gene_table.ipynb
+      - section: Analyses
+        contents:
+          - docs/figures.qmd
+          - docs/claims.qmd
+          - auto: nbs/analyses/*.ipynb
+      - section: Reference
+        contents:
+          - docs/reference.qmd
+          - docs/inputs.qmd
+          - docs/command.qmd
+      - docs/benchmarks.qmd
+      - CONTRIBUTING.md
+      - CHANGELOG.md
