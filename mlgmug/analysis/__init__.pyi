@@ -3,14 +3,18 @@ from ._charts import curves as curves
 from ._charts import grouped_bars as grouped_bars
 from ._charts import maps as maps
 from ._charts import panels as panels
+from ._charts import paths as paths
 from ._inputs import condition_key as condition_key
 from ._inputs import load as load
 from ._inputs import load_one as load_one
 from ._inputs import small_pancreas as small_pancreas
 from ._layers import Layers as Layers
 from ._layers import accuracy as accuracy
+from ._layers import as_dense as as_dense
 from ._layers import fit_layers as fit_layers
+from ._layers import marker_expression as marker_expression
 from ._layers import replicates as replicates
+from ._layers import signed_snr as signed_snr
 from ._layers import stand_ins as stand_ins
 from ._outputs import Output as Output
 from ._peers import scanpy_clusters as scanpy_clusters
@@ -29,5 +33,3 @@ from ._scmug_pictures import draw_scores as draw_scores
 from ._scmug_pictures import layout as layout
 from ._scmug_pictures import neighbor_graph as neighbor_graph
 from ._scmug_pictures import similarity_columns as similarity_columns
-from ._layers import as_dense as as_dense
-from ._layers import marker_expression as marker_expression

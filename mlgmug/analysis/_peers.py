@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['scores', 'scanpy_graph', 'scanpy_leiden', 'scanpy_clusters', 'scvi_embedding']
 
-# %% ../../nbs/source/analysis/peers.ipynb #17a9c0ec
-from importlib.util import find_spec
+# %% ../../nbs/source/analysis/peers.ipynb #7c0c5781
+from importlib.metadata import distributions
 
 import numpy as np
 import scipy.sparse as sp
@@ -81,7 +81,7 @@ def scvi_embedding(
     rng: Rng = 0,
 ) -> np.ndarray | None:
     """scVI's latent means, with the groups as batches; None without scvi-tools or counts."""
-    if find_spec("scvi") is None or cells.units != "counts":
+    if not any(distributions(name="scvi-tools")) or cells.units != "counts":
         return None
     import scvi
 

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['sbm']
 
-# %% ../../nbs/source/simulate/sbm.ipynb #0451cb5a
+# %% ../../nbs/source/simulate/sbm.ipynb #f1148275
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 import scipy.sparse as sp
@@ -36,8 +37,8 @@ def sbm(
         raise ValueError(f"p_in and p_out must lie between 0 and 1, not {p_in!r} and {p_out!r}.")
     rng, starts = np.random.default_rng(rng), np.cumsum([0, *sizes])
     blocks = [
-        _block(int(sizes[a]), int(sizes[b]), p_in if a == b else p_out, rng) + starts[[a, b]]
-        for a, b in zip(*np.triu_indices(len(sizes)))
+        _block(sizes[a], sizes[b], p_in if a == b else p_out, rng) + starts[[a, b]]
+        for a, b in combinations_with_replacement(range(len(sizes)), 2)
     ]
     pairs = np.vstack(blocks)
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]  # a block on the diagonal tosses each pair twice
