@@ -11,6 +11,7 @@ import scipy.sparse as sp
 import torch
 
 from .._base import Rng, progress
+from ..data._blocks import per_entry, with_values
 from ..data._cells import Cells
 from ..data._linear import Residuals, fit_scaling, tensor, top_eigen
 from ..graph._neighbors import knn, neighbor_matrix
@@ -27,7 +28,7 @@ def canonical_vectors(
         return y.times(x.transposed_times(block))
 
     def there_and_back(block: torch.Tensor) -> torch.Tensor:
-        return x.times(y.transposed_times(to_y(block))) / (x.shape[0] * y.shape[0])
+        return x.times(y.transposed_times(to_y(block)))
 
     n_comps = max(1, min(n_comps, x.shape[0] - 1, y.shape[0] - 1, x.shape[1]))
     _, u = top_eigen(there_and_back, x.shape[0], n_comps, depth=5, device=x.device, rng=rng)
@@ -36,8 +37,16 @@ def canonical_vectors(
 
 
 def _scaled(logged: sp.csr_matrix, device: str) -> Residuals:
-    intercept = np.ones((logged.shape[0], 1))
-    return fit_scaling(logged, intercept).residuals(logged, intercept, device)
+    """Genes scaled; then each cell centred and brought to length 1."""
+    n_genes, ones = logged.shape[1], np.ones((logged.shape[0], 1))
+    scaling = fit_scaling(logged, ones)
+    sparse, (offsets,) = scaling.sparse_part(logged, ones), scaling.coefficients
+    means = (sparse @ np.ones(n_genes) - offsets.sum()) / n_genes
+    squares = sparse.power(2) @ np.ones(n_genes) - 2 * sparse @ offsets + offsets @ offsets
+    factors = np.maximum(squares - n_genes * means**2, 1e-6) ** -0.5
+    design = np.column_stack([factors, factors * means])
+    sparse = with_values(sparse, sparse.data * per_entry(sparse, factors))
+    return Residuals(sparse, design, np.vstack([offsets, np.ones(n_genes)]), device)
 
 # %% ../../nbs/source/views/cca.ipynb #1d56f8d0
 def find_anchors(
@@ -76,7 +85,8 @@ def correction(
     Nearness to an anchor is measured on the first 30 columns.
     """
     near, distances = knn(query[anchors, :30], 100, query[:, :30], device=device)
-    closeness = 1 - distances / (distances[:, -1:] + 1e-12)
+    reach = knn(query[np.unique(anchors), :30], 100, query[:, :30], device=device)[1][:, -1:]
+    closeness = np.maximum(1 - distances / (reach + 1e-12), 0)
     weights = unit_rows(1e-9 - np.expm1(-scores[near] * closeness / 4), order=1)
     mixer = tensor(neighbor_matrix(near, len(anchors), weights), device)
     return (mixer @ tensor(targets - query[anchors], device)).cpu().numpy()
