@@ -64,6 +64,8 @@ website:
               - nbs/source/graph/snn.ipynb
               - nbs/source/graph/fusion.ipynb
               - nbs/source/metrics.ipynb
+              - nbs/source/simulate/sbm.ipynb
+              - nbs/source/simulate/theory.ipynb
           - section: MLG
             contents:
               - nbs/source/partition/merge.ipynb

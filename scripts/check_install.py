@@ -71,7 +71,8 @@ def main() -> None:
         use(programs, Path(scratch, "core"), with_extra=False)
         for name, url in {
             "wheel": options.wheel.resolve().as_uri(),
-            "git": f"git+{ROOT.as_uri()}",
+            # The pip that comes with Python 3.11 wants a host in this URL.
+            "git": ROOT.as_uri().replace("file://", "git+file://localhost"),
         }.items():
             pip("uninstall", "--yes", "mlgmug")
             pip("install", *pins, f"mlgmug[analyses] @ {url}")

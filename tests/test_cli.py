@@ -17,6 +17,7 @@ from test_read_formats import write_10x
 
 import mlgmug as mm
 from mlgmug.cli import main
+from mlgmug.data._containers import own_columns
 
 QUICK = "--method mlg --view pca --n-clusters 3 --no-report"
 SCRIPT = "import sys; from mlgmug.cli import main; sys.exit(main())"
@@ -137,7 +138,7 @@ def test_modules_from_files(modules, adata, tmp_path):
 def test_h5mu(adata):
     mudata = pytest.importorskip("mudata")
     peaks = ad.AnnData((adata.X[:, ::2] > 0).astype(np.float32), adata.obs[[]])
-    with mudata.set_options(pull_on_update=False):
+    with own_columns():
         (both := mudata.MuData({"rna": adata, "atac": peaks})).write("in.h5mu")
         assert run("cluster in.h5mu --condition condition --n-clusters 3 -o out") == 0
         assert_labels(mudata.read_h5mu("out/result.h5mu"), "mlgmug")

@@ -15,6 +15,7 @@ import scipy.sparse as sp
 
 import mlgmug as mm
 from mlgmug.data._blocks import take_rows
+from mlgmug.data._containers import own_columns
 from mlgmug.data._write import write_h5ad
 
 
@@ -91,7 +92,7 @@ def test_10x_folder_equals_scanpys_reading(tmp_path):
 
 def test_h5mu(tmp_path):
     mudata = pytest.importorskip("mudata")
-    with mudata.set_options(pull_on_update=False):
+    with own_columns():
         mudata.MuData({"rna": cells(), "atac": cells(genes="abc")}).write(tmp_path / "a.h5mu")
     pd.DataFrame({"age": range(30)}, cells().obs_names)[::-1].to_csv(tmp_path / "cells.csv")
     found = mm.read(tmp_path / "a.h5mu", obs=tmp_path / "cells.csv")

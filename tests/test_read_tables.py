@@ -2,6 +2,7 @@
 
 import gzip
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,11 @@ from hypothesis import strategies as st
 
 import mlgmug as mm
 from mlgmug.data._write import write_csv
+
+# With pandas 3, names are held as objects or as strings, depending on what made them.
+assert_same = partial(
+    pd.testing.assert_frame_equal, check_index_type=False, check_column_type=False
+)
 
 CLEAN = "gene,AAAC-1,AAAG-1,AAAT-1\nINS,1200,0,2.5\nGCG,0,7,0\nSST,1,0,3\nKRT19,0,4,0\n"
 EXPECTED = pd.DataFrame(
@@ -63,7 +69,7 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_clean_result(name, save):
     adata = mm.read(save(FORMS[name], name))
-    pd.testing.assert_frame_equal(adata.to_df(), EXPECTED)
+    assert_same(adata.to_df(), EXPECTED)
     assert adata.X.format == "csr"
 
 
@@ -103,8 +109,8 @@ def test_orientation_with_unknown_genes(side, save):
     with pytest.raises(ValueError, match="genes_in=.*--genes-in"):
         mm.read(path)
     cells = save("cell,diet\nAAAC-1,a\nAAAG-1,b\nAAAT-1,a\n", "cells.csv")
-    pd.testing.assert_frame_equal(mm.read(path, obs=cells).to_df(), expected)
-    pd.testing.assert_frame_equal(mm.read(path, genes_in=side).to_df(), expected)
+    assert_same(mm.read(path, obs=cells).to_df(), expected)
+    assert_same(mm.read(path, genes_in=side).to_df(), expected)
 
 
 def test_wells_are_not_taken_for_genes(save):
@@ -137,7 +143,7 @@ def test_tables_round_trip(tmp_path_factory, seed, shape, style, short_header, t
         path, sep=style[0], decimal=style[1], index_label=label
     )
     adata = mm.read(path, genes_in="rows" if transposed else "columns")
-    pd.testing.assert_frame_equal(adata.to_df(), table.astype(np.float32))
+    assert_same(adata.to_df(), table.astype(np.float32))
 
 
 def test_memory_follows_the_counts_and_not_the_shape(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 import mlgmug as mm
+from mlgmug.data._containers import own_columns
 from mlgmug.report import build, check
 
 
@@ -84,7 +85,7 @@ def test_a_mudata_is_read_through_its_rna():
     adata = small(n_samples=2)
     proteins = np.random.default_rng(0).poisson(5, (300, 30)).astype(np.float32)
     other = ad.AnnData(proteins, adata.obs[[]], pd.DataFrame(index=[f"p{n}" for n in range(30)]))
-    with mudata.set_options(pull_on_update=False):
+    with own_columns():
         both = mudata.MuData({"protein": other, "rna": adata})
     check(both, condition_key="condition", markers={"A": ["gene_1"]})
     mm.tl.cluster(both, condition_key="condition", sample_key="sample", n_clusters=3)

@@ -81,7 +81,8 @@ def write_h5ad(adata: AnnData, file: Path | IO[bytes], keep: np.ndarray | None =
         write_elem(root, "/", rest)
         for name, matrix in ({None: adata.X} | dict(adata.layers)).items():
             if matrix is not None:
-                write_matrix(root, "X" if name is None else f"layers/{name}", matrix, keep)
+                group, key = (root, "X") if name is None else (root["layers"], name)
+                write_matrix(group, key, matrix, keep)
         if adata.raw is not None:
             root.pop("raw", None)
             raw = root.create_group("raw")
