@@ -43,7 +43,9 @@ def _draw_map(pilot: Cells, rng: np.random.Generator) -> _Map:
 def sketch(stream: Stream, n_cells: int, *, rng: Rng = 0) -> np.ndarray:
     """The sorted positions of `n_cells` cells that cover all populations and groups."""
     rng, groups = np.random.default_rng(rng), stream.groups
-    pilot = stream.take(np.sort(rng.choice(len(groups), min(n_cells, 10_000), replace=False)))
+    pilot = stream.take(
+        np.sort(rng.choice(len(groups), min(5 * n_cells, 10_000, len(groups)), replace=False))
+    )
     parts = stream.map(_draw_map(pilot, rng), "Sketching")
     region, distance = (np.concatenate(column) for column in zip(*parts))
     shares = [

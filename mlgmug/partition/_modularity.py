@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from .._base import Rng, as_seed, check_choice, check_count
 from ._eigengap import eigengap
-from ._merge import absorb_small, by_size, merge_down
+from ._merge import absorb_small, by_size, merge_down, split_up
 
 # %% ../../nbs/source/partition/modularity.ipynb #e0ce086c
 ALGORITHMS = ("louvain", "leiden")
@@ -43,19 +43,18 @@ def optimiser(graph: sp.csr_matrix, algorithm: str) -> Callable[[float, int], np
     return run
 
 # %% ../../nbs/source/partition/modularity.ipynb #1cfd599b
-def _search(partition: Callable[[float], np.ndarray], n_clusters: int) -> np.ndarray | None:
-    """The partition nearest to `n_clusters` from above, among the resolutions tried."""
-    low, high, resolution, best = 0.0, np.inf, 0.5, None
-    while low < 1e7 and high > max(1.05 * low, 1e-3):
-        labels = partition(resolution)
+def _search(partition: Callable[[float], np.ndarray], n_clusters: int) -> np.ndarray:
+    """The partition nearest to `n_clusters`, from above if any resolution gets there."""
+    low, high, resolution, tried = 0.0, np.inf, 0.5, []
+    while low < 100 and high > max(1.05 * low, 1e-3):
+        tried.append(labels := partition(resolution))
         if labels.max() + 1 == n_clusters:
-            return labels
-        if labels.max() + 1 < n_clusters:
-            low = resolution
-        else:
-            high, best = resolution, labels if best is None else min(labels, best, key=np.max)
+            break
+        low, high = (resolution, high) if labels.max() + 1 < n_clusters else (low, resolution)
         resolution = 2 * low if high == np.inf else (low + high) / 2 if low else high / 3
-    return best
+    return min(
+        tried, key=lambda found: (found.max() + 1 < n_clusters, abs(found.max() + 1 - n_clusters))
+    )
 
 
 def check_n_clusters(n_clusters: int | None, n_cells: int) -> None:
@@ -92,5 +91,10 @@ def communities(
         return by_size(absorb_small(graph, run(resolution, seed), 3, embedding))
     n_clusters = n_clusters or eigengap(graph, min(30, max(2, n // 10)), rng=seed)
     least = 3 if 10 * n_clusters <= n else 1
-    labels = _search(lambda r: absorb_small(graph, run(r, seed), least, embedding), n_clusters)
-    return merge_down(graph, np.arange(n) if labels is None else labels, n_clusters, embedding)
+
+    def partition(resolution: float) -> np.ndarray:
+        labels = absorb_small(graph, run(resolution, seed), least, embedding)
+        return labels * (np.bincount(labels).min() >= least)  # all dust counts as no structure
+
+    labels = _search(partition, n_clusters)
+    return split_up(merge_down(graph, labels, n_clusters, embedding), n_clusters, embedding)

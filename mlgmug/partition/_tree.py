@@ -14,7 +14,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._base import Rng, as_seed
-from ._merge import absorb_small, by_size, merge_order
+from ._merge import absorb_small, bisect, by_size, merge_order
 from ._modularity import check_n_clusters, optimiser
 
 # %% ../../nbs/source/partition/tree.ipynb #0569572e
@@ -50,16 +50,7 @@ class Tree:
             rows.append([left, right, heights[split], sizes[-1]])
         return np.array(rows, dtype=float).reshape(-1, 4)
 
-# %% ../../nbs/source/partition/tree.ipynb #30498b96
-def _bisect(points: np.ndarray) -> tuple[np.ndarray, int]:
-    """An order of `points` along their principal axis, and where to split it."""
-    n, centred = len(points), points - points.mean(axis=0)
-    values = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    order, sizes = np.argsort(values, kind="stable"), np.arange(n // 4, n - n // 4)
-    explained = np.cumsum(values[order])[sizes - 1] ** 2 / (sizes * (n - sizes))
-    return order, int(sizes[explained.argmax()])
-
-
+# %% ../../nbs/source/partition/tree.ipynb #eda47020
 def _split_leaves(row: np.ndarray, ends: list[int], embedding: np.ndarray) -> list[int]:
     """Boundaries inside the stretches between `ends`, largest first. Reorders `row` to suit."""
     pieces = sorted((start - stop, start, stop) for start, stop in zip(ends, ends[1:]))
@@ -68,7 +59,7 @@ def _split_leaves(row: np.ndarray, ends: list[int], embedding: np.ndarray) -> li
         _, start, stop = heapq.heappop(pieces)
         size = (stop - start) // 2
         if stop - start >= max(12, len(row) // 500):
-            order, size = _bisect(embedding[row[start:stop]])
+            order, size = bisect(embedding[row[start:stop]])
             row[start:stop] = row[start:stop][order]
         boundaries.append(start + size)
         for first, last in ((start, start + size), (start + size, stop)):

@@ -20,7 +20,7 @@ from ..data._prepare import MAX_CELLS, Prepared
 from ..graph._fusion import fuse, normalise
 from ..graph._neighbors import knn
 from ..graph._snn import shared_neighbors
-from ..graph._weights import weighted_fusion
+from ..graph._weights import mixing_score, prediction_score, weighted_fusion
 from ..partition._confidence import Evidence
 from ..partition._number import rank_numbers, split_table
 from ..partition._tree import Tree, fine_partitions, grow_tree
@@ -52,14 +52,19 @@ def fuse_views(
     near = {name: knn(embedding, k, device=device)[0] for name, embedding in embeddings.items()}
     summed, scores = weighted_fusion(near, gathered.expression, groups)
     joint = joint_space(list(embeddings.values()), weights=scores["weight"].to_numpy())
-    graph, space = summed, joint
+    graph, space, share = summed, joint, 0.0
     for _ in range(rounds):
         trials += fine_partitions(graph, joint, 2, rng)
         space = discriminant_space(joint, trials[-2:])
         near["discriminant"] = knn(space, k, device=device)[0]
-        graph = fuse([summed, shared_neighbors(near["discriminant"], 0.1, True)], [0.5, 0.5])
-    scores = scores.reindex(list(near))
-    scores["weight"] = scores["weight"].fillna(1) / scores["weight"].fillna(1).sum()
+        predicted = prediction_score(near["discriminant"], gathered.expression, groups)
+        left = (1 - np.array([scores["prediction"].max(), predicted])) ** 2 + 1e-9
+        share = np.clip(left[0] / left.sum(), 0.5, 0.95)
+        learnt = shared_neighbors(near["discriminant"], 0.1, weighted=True)
+        graph = fuse([summed, learnt], [1 - share, share])
+    if rounds:
+        scores["weight"] *= 1 - share
+        scores.loc["discriminant"] = mixing_score(near["discriminant"], groups), predicted, share
     evidence = Evidence(
         neighbors=np.array([table[:, 1:] for table in near.values()], dtype=np.int32),
         weights=scores["weight"].to_numpy(),

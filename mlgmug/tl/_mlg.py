@@ -9,7 +9,6 @@ __all__ = ['mlg']
 from collections.abc import Sequence
 
 from anndata import AnnData
-from ._options import call_options, prepare_call
 
 from .._base import Rng, check_choice
 from ..data._design import Keys
@@ -20,6 +19,7 @@ from ..graph._snn import snn
 from ..graph._weights import weighted_fusion
 from ..partition._modularity import ALGORITHMS, check_resolution, communities
 from ._embed import gather_views
+from ._options import call_options, prepare_call
 from ._store import store, working_copy
 from ..views._place import joint_space
 from ..views._table import Fitter
@@ -69,11 +69,13 @@ def mlg(
     fit = Fitter(data, n_comps, n_genes, device, params["seed"])
     fitted = gather_views(adata, data, params.get("views", _default_views(fit)), fit)
     embeddings, scores = {name: view.embedding for name, view in fitted.items()}, None
+    # Neighbourhoods wider than a population would join everything.
+    k = params["n_neighbors"] = min(n_neighbors, max(3, len(data) // 5))
     if weighted:
-        near = {name: knn(e, n_neighbors, device=device)[0] for name, e in embeddings.items()}
+        near = {name: knn(e, k, device=device)[0] for name, e in embeddings.items()}
         graph, scores = weighted_fusion(near, fit("plain").embedding, data.groups, prune=0.2)
     else:
-        graph = union(snn(e, n_neighbors, device=device) for e in embeddings.values())
+        graph = union(snn(e, k, device=device) for e in embeddings.values())
     labels = communities(
         graph,
         n_clusters=n_clusters,

@@ -84,7 +84,8 @@ def cnmf(
     check_count(n_restarts, "n_restarts", least=2)
     rng, counts = np.random.default_rng(rng), cells.counts(genes)
     matrix = cells.logged(genes) if logged else counts
-    factors = 1 / np.sqrt(np.maximum(moments(matrix)[1], 1e-20))
+    variances = moments(matrix)[1]
+    factors = (variances > 0) / np.sqrt(np.maximum(variances, 1e-20))
     n_comps = min(n_comps, *matrix.shape)
     runs = restarts(matrix @ sp.diags(factors), n_comps, n_restarts, device=device, rng=rng)
     project = _Usages(genes, logged, factors, consensus(runs, rng=rng))

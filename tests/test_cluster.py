@@ -1,0 +1,117 @@
+"""What the default recipe promises beyond labels."""
+
+import anndata as ad
+import numpy as np
+import pandas as pd
+import pytest
+from mudata import MuData, read_h5mu
+from sklearn.metrics import roc_auc_score
+
+import mlgmug as mm
+
+
+@pytest.fixture(scope="module")
+def pancreas():
+    return mm.tl.cluster(mm.datasets.pancreas(), condition_key="condition", copy=True)
+
+
+def ari(adata, key="mlgmug"):
+    return mm.metrics.ari(adata.obs["cell_type"], adata.obs[key])
+
+
+def test_a_reopened_result_cuts_as_a_fresh_call_would(pancreas, tmp_path):
+    pancreas.write_h5ad(tmp_path / "result.h5ad")
+    reopened = ad.read_h5ad(tmp_path / "result.h5ad")
+    fresh = mm.tl.cluster(mm.datasets.pancreas(), condition_key="condition", n_clusters=12, copy=True)
+    mm.tl.cut(reopened, 12)
+    pd.testing.assert_frame_equal(reopened.obs, fresh.obs)
+    for table in ("clusters", "support", "composition"):
+        pd.testing.assert_frame_equal(reopened.uns["mlgmug"][table], fresh.uns["mlgmug"][table])
+
+
+def test_every_cut_is_exact_nested_and_numbered_by_size(pancreas):
+    adata, coarser = pancreas.copy(), np.zeros(pancreas.n_obs)
+    for n_clusters in (1, 2, 9, 25, 80, adata.n_obs):
+        mm.tl.cut(adata, n_clusters)
+        labels = adata.obs["mlgmug"].astype(int).to_numpy()
+        assert len(set(zip(labels, coarser))) == labels.max() + 1 == n_clusters
+        assert (np.diff(np.bincount(labels)) <= 0).all()
+        coarser = labels
+
+
+def test_the_tables_describe_the_clusters(pancreas):
+    result, obs = pancreas.uns["mlgmug"], pancreas.obs
+    assert result["alternatives"]["n_clusters"][0] == obs["mlgmug"].nunique()
+    make_up = result["composition"].pivot(index="cluster", columns="condition", values="n_cells")
+    table = pd.crosstab(obs["mlgmug"], obs["condition"])
+    np.testing.assert_array_equal(make_up.loc[table.index, table.columns], table)
+    assert result["views"]["weight"].sum() == pytest.approx(1)
+    assert result["clusters"]["stability"].iloc[0] > 0.9
+
+
+def test_low_confidence_marks_wrong_cells(pancreas):
+    is_right = mm.metrics.matched(pancreas.obs["cell_type"], pancreas.obs["mlgmug"])
+    assert roc_auc_score(is_right, pancreas.obs["mlgmug_confidence"]) > 0.8
+
+
+def test_a_noise_view_and_a_repeated_view_cost_nothing(pancreas):
+    adata = pancreas.copy()
+    views = list(adata.uns["mlgmug"]["views"]["obsm"][:3])
+    adata.obsm["noise"] = np.random.default_rng(0).normal(size=(adata.n_obs, 30))
+    adata.obsm["again"] = adata.obsm[views[0]]
+    mm.tl.cluster(adata, condition_key="condition", views=[*views, "noise", "again"], key_added="k")
+    weights, before = (adata.uns[key]["views"]["weight"] for key in ("k", "mlgmug"))
+    assert weights["noise"] == 0 and ari(adata, "k") > ari(adata) - 0.02
+    assert weights["again"] + weights[views[0]] == pytest.approx(before.iloc[0], abs=0.01)
+
+
+def test_only_clusters_that_integration_joined_are_flagged(load):
+    adata = load("kang_muscat")
+    mm.tl.cluster(adata, condition_key="condition", n_clusters=5)
+    monocytes = adata.obs["mlgmug"][adata.obs["cell_type"] == "CD14+ Monocytes"].mode()[0]
+    assert adata.uns["mlgmug"]["clusters"].loc[monocytes, "integration_only"]
+
+    adata.obs["coin"] = np.random.default_rng(0).integers(2, size=adata.n_obs)
+    mm.tl.cluster(adata, condition_key="coin", n_clusters=5)
+    assert not adata.uns["mlgmug"]["views"]["integrates"].any()
+    assert not adata.uns["mlgmug"]["clusters"]["integration_only"].any()
+
+
+@pytest.mark.parametrize("max_cells", [20_000, 300])
+def test_two_modalities_find_what_neither_finds_alone(max_cells, tmp_path):
+    rng, types = np.random.default_rng(0), np.arange(600) % 4
+    rna, atac = (
+        ad.AnnData(rng.poisson(rng.gamma(2, level, (2, 400))[halves]))
+        for halves, level in ((types // 2, 0.5), (types % 2, 0.2))
+    )
+    atac.var_names = [f"chr1:{peak}00-{peak}99" for peak in range(1, 401)]
+    rna.obs["lane"] = rng.choice(["a", "b"], 600)
+    mdata = MuData({"atac": atac, "rna": rna})
+    mm.tl.cluster(mdata, batch_key="lane", max_cells=max_cells)
+    assert mm.metrics.ari(types, mdata.obs["mlgmug"]) > 0.95
+
+    mdata.write(tmp_path / "result.h5mu")
+    reopened = read_h5mu(tmp_path / "result.h5mu")
+    mm.tl.cut(reopened, 2)
+    assert reopened.obs["mlgmug"].nunique() == 2
+    mm.tl.subcluster(reopened, "0")
+    assert reopened.obs["mlgmug_sub"].nunique() == 3
+
+
+def test_subclustering_pools_clusters_and_keeps_the_rest(pancreas):
+    adata = mm.tl.subcluster(pancreas, [2, 3], n_clusters=3, copy=True)
+    pooled = adata.obs["mlgmug"].isin(["2", "3"])
+    assert set(adata.obs["mlgmug_sub"][pooled]) == {"2+3.0", "2+3.1", "2+3.2"}
+    assert list(adata.obs["mlgmug_sub"][~pooled]) == list(adata.obs["mlgmug"][~pooled])
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "chosen"),
+    [("cellbench", 0.88, 0.78), ("villani_dc", 0.68, 0.78), ("yan", 0.78, 0.8), ("kang_ifnb", 0.78, 0.55)],
+)
+def test_accuracy_on_real_data(load, name, given, chosen):
+    adata = load(name)
+    mm.tl.cluster(adata, condition_key="condition" if "condition" in adata.obs else None)
+    assert ari(adata) > chosen
+    mm.tl.cut(adata, adata.obs["cell_type"].nunique())
+    assert ari(adata) > given
