@@ -7,6 +7,7 @@ __all__ = ['default_size', 'expand']
 
 # %% ../../nbs/source/modules/expansion.ipynb #89ed115f
 import numpy as np
+
 from ._network import CUTOFFS, Network
 
 # %% ../../nbs/source/modules/expansion.ipynb #7922f9d9

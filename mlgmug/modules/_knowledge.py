@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+
 from ..data._symbols import gene_table, to_symbols
 
 # %% ../../nbs/source/modules/knowledge.ipynb #2eb4168b
