@@ -172,6 +172,8 @@ website:
               - nbs/source/analysis/inputs.ipynb
               - nbs/source/analysis/outputs.ipynb
               - nbs/source/analysis/peers.ipynb
+              - nbs/source/analysis/timing.ipynb
+              - nbs/source/analysis/seurat.ipynb
               - nbs/source/analysis/charts.ipynb
               - nbs/source/analysis/layers.ipynb
               - nbs/source/analysis/scmug.ipynb
