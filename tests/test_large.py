@@ -17,7 +17,7 @@ OPTIONS = {"condition_key": "condition", "max_cells": 1000, "key_added": "found"
 
 @pytest.fixture(scope="module")
 def counts():
-    return mm.simulate.counts(5, n_cells=13_000, n_genes=500, separation=2, n_rare=26)
+    return mm.simulate.counts(5, n_cells=13_000, n_genes=1000, separation=2, n_rare=52)
 
 
 @pytest.fixture(scope="module")

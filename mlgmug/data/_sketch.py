@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['sketch']
 
-# %% ../../nbs/source/data/sketch.ipynb #5e1979df
+# %% ../../nbs/source/data/sketch.ipynb #254d594e
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.cluster import KMeans
 
 from .._base import Rng, as_seed
@@ -30,23 +32,29 @@ class _Map:
         return scores.argmin(axis=1), scores.min(axis=1) + (points**2).sum(axis=1)
 
 
-def _draw_map(pilot: Cells, rng: np.random.Generator) -> _Map:
-    genes, intercept = pilot.variable_genes(2000), np.ones((len(pilot), 1))
-    logged = pilot.logged(genes)
+def _every(step: int, genes: np.ndarray, cells: Cells) -> sp.csr_matrix:
+    return cells.logged(genes)[::step]
+
+
+def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
+    n = len(stream.groups)
+    few = np.sort(rng.choice(n, min(n, 10_000, 3 * n_cells), replace=False))
+    genes = stream.take(few).variable_genes(2000)
+    pick = partial(_every, -(-n // 60_000), genes)
+    logged = sp.vstack(list(stream.map(pick, "Drawing a pilot")), format="csr")
+    intercept = np.ones((logged.shape[0], 1))
     scaling = fit_scaling(logged, intercept)
     z = scaling.residuals(logged, intercept, "cpu")
-    _, axes = top_eigen(lambda q: z.transposed_times(z.times(q)), len(genes), 30, depth=5, rng=rng)
-    regions = KMeans(min(100, len(pilot) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
-    return _Map(genes, scaling, axes.numpy(), regions.fit(z.times(axes).numpy()).cluster_centers_)
+    _, axes = top_eigen(lambda q: z.transposed_times(z.times(q)), len(genes), 40, depth=6, rng=rng)
+    points = rng.permutation(z.times(axes).numpy())[:10_000]
+    regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
+    return _Map(genes, scaling, axes.numpy(), regions.fit(points).cluster_centers_)
 
 # %% ../../nbs/source/data/sketch.ipynb #537c519e
 def sketch(stream: Stream, n_cells: int, *, rng: Rng = 0) -> np.ndarray:
     """The sorted positions of `n_cells` cells that cover all populations and groups."""
     rng, groups = np.random.default_rng(rng), stream.groups
-    pilot = stream.take(
-        np.sort(rng.choice(len(groups), min(5 * n_cells, 10_000, len(groups)), replace=False))
-    )
-    parts = stream.map(_draw_map(pilot, rng), "Sketching")
+    parts = stream.map(_draw_map(stream, n_cells, rng), "Sketching")
     region, distance = (np.concatenate(column) for column in zip(*parts))
     shares = [
         1 / np.bincount(region)[region],

@@ -52,19 +52,21 @@ def fuse_views(
     near = {name: knn(embedding, k, device=device)[0] for name, embedding in embeddings.items()}
     summed, scores = weighted_fusion(near, gathered.expression, groups)
     joint = joint_space(list(embeddings.values()), weights=scores["weight"].to_numpy())
-    graph, space, share = summed, joint, 0.0
-    for _ in range(rounds):
-        trials += fine_partitions(graph, joint, 2, rng)
-        space = discriminant_space(joint, trials[-2:])
-        near["discriminant"] = knn(space, k, device=device)[0]
-        predicted = prediction_score(near["discriminant"], gathered.expression, groups)
+
+    def add(space: np.ndarray) -> tuple[sp.csr_matrix, tuple[float, float, float]]:
+        near["discriminant"] = found = knn(space, k, device=device)[0]
+        predicted = prediction_score(found, gathered.expression, groups)
         left = (1 - np.array([scores["prediction"].max(), predicted])) ** 2 + 1e-9
         share = np.clip(left[0] / left.sum(), 0.5, 0.95)
-        learnt = shared_neighbors(near["discriminant"], 0.1, weighted=True)
-        graph = fuse([summed, learnt], [1 - share, share])
-    if rounds:
-        scores["weight"] *= 1 - share
-        scores.loc["discriminant"] = mixing_score(near["discriminant"], groups), predicted, share
+        graph = fuse([summed, shared_neighbors(found, 0.1, weighted=True)], [1 - share, share])
+        return graph, (mixing_score(found, groups), predicted, share)
+
+    graph, row = add(space := joint)
+    for _ in range(rounds):
+        trials += fine_partitions(graph, joint, 2, rng)
+        graph, row = add(space := discriminant_space(joint, trials[-2:]))
+    scores["weight"] *= 1 - row[2]
+    scores.loc["discriminant"] = row
     evidence = Evidence(
         neighbors=np.array([table[:, 1:] for table in near.values()], dtype=np.int32),
         weights=scores["weight"].to_numpy(),
