@@ -22,7 +22,9 @@ def ari(adata, key="mlgmug"):
 def test_a_reopened_result_cuts_as_a_fresh_call_would(pancreas, tmp_path):
     pancreas.write_h5ad(tmp_path / "result.h5ad")
     reopened = ad.read_h5ad(tmp_path / "result.h5ad")
-    fresh = mm.tl.cluster(mm.datasets.pancreas(), condition_key="condition", n_clusters=12, copy=True)
+    fresh = mm.tl.cluster(
+        mm.datasets.pancreas(), condition_key="condition", n_clusters=12, copy=True
+    )
     mm.tl.cut(reopened, 12)
     pd.testing.assert_frame_equal(reopened.obs, fresh.obs)
     for table in ("clusters", "support", "composition"):
@@ -107,7 +109,12 @@ def test_subclustering_pools_clusters_and_keeps_the_rest(pancreas):
 
 @pytest.mark.parametrize(
     ("name", "given", "chosen"),
-    [("cellbench", 0.88, 0.78), ("villani_dc", 0.68, 0.78), ("yan", 0.78, 0.8), ("kang_ifnb", 0.78, 0.55)],
+    [
+        ("cellbench", 0.88, 0.78),
+        ("villani_dc", 0.68, 0.78),
+        ("yan", 0.78, 0.8),
+        ("kang_ifnb", 0.78, 0.55),
+    ],
 )
 def test_accuracy_on_real_data(load, name, given, chosen):
     adata = load(name)

@@ -298,7 +298,8 @@ def test_another_thread_count_gives_the_same_labels(recipe):
 def test_covariates_are_regressed_out(recipe):
     adata = easy(300)
     stress = np.random.default_rng(0).integers(2, size=300) + np.linspace(0, 0.01, 300)
-    adata.X = np.hstack([adata.X.toarray(), np.random.default_rng(1).poisson(0.2 + stress[:, None], (300, 300))])[:, 100:300]
+    response = np.random.default_rng(1).poisson(0.5 + 4 * stress[:, None], (300, 50))
+    adata.X = np.hstack([adata.X[:, :150].toarray(), response])
     adata.obs["stress"] = stress
     views = ["pca"] if recipe == "mlg" else None
     free = mm.metrics.nmi(stress > 0.5, run(recipe, adata, n_clusters=6, views=views))

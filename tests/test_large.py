@@ -5,7 +5,6 @@ import signal
 
 import anndata as ad
 import dask.array as da
-import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster

@@ -31,8 +31,8 @@ if (max(group) > 0) {
 x <- FindNeighbors(x, reduction = space, dims = 1:30)
 at <- function(r) as.integer(Idents(FindClusters(x, resolution = r)))
 out <- data.frame(chosen = at(0.8)); out$seconds <- elapsed()
-range <- c(1 / 256, 256)
-for (step in 1:14) {
+range <- c(1 / 256, 8)
+for (step in 1:12) {
   out$given <- at(r <- sqrt(prod(range)))
   if (max(out$given) == wanted) break
   range[1 + (max(out$given) > wanted)] <- r

@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+
 from .._base import check_choice
 
 # %% ../../nbs/source/data/design.ipynb #283b9923

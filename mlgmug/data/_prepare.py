@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['MAX_CELLS', 'Prepared', 'prepare']
 
-# %% ../../nbs/source/data/prepare.ipynb #d35385df
+# %% ../../nbs/source/data/prepare.ipynb #5e1979df
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from ._sketch import sketch
-from ._stream import Stream
 
 from .._base import Rng, check_count, log
 from ._cells import Cells
 from ._design import Keys, covariate_matrix, group_labels
+from ._sketch import sketch
 from ._source import find_source
+from ._stream import Stream
 
 # %% ../../nbs/source/data/prepare.ipynb #69b4dde6
 @dataclass

@@ -15,7 +15,8 @@ from sklearn.cluster import KMeans
 
 from .._base import Rng, as_seed
 from ._cells import Cells
-from ._linear import Scaling, fit_scaling, top_eigen
+from ._genes import top_genes
+from ._linear import Scaling, fit_scaling, tensor, top_eigen
 from ._stream import Stream
 
 # %% ../../nbs/source/data/sketch.ipynb #2d428f64
@@ -27,9 +28,13 @@ class _Map:
     centres: np.ndarray
 
     def __call__(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        points = self.scaling.project(cells.logged(self.genes), np.ones((len(cells), 1)), self.axes)
+        """Each cell's region, and its squared distance from the centre over all the genes."""
+        (offsets,), ones = self.scaling.coefficients, np.ones((len(cells), 1))
+        sparse = self.scaling.sparse_part(cells.logged(self.genes), ones)
+        points = (tensor(sparse) @ tensor(self.axes)).numpy() - offsets @ self.axes
+        lengths = sparse.power(2) @ np.ones(len(offsets)) - 2 * (sparse @ offsets)
         scores = (self.centres**2).sum(axis=1) - 2 * points @ self.centres.T
-        return scores.argmin(axis=1), scores.min(axis=1) + (points**2).sum(axis=1)
+        return scores.argmin(axis=1), scores.min(axis=1) + lengths + offsets @ offsets
 
 
 def _every(step: int, genes: np.ndarray, cells: Cells) -> sp.csr_matrix:
@@ -39,7 +44,8 @@ def _every(step: int, genes: np.ndarray, cells: Cells) -> sp.csr_matrix:
 def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     n = len(stream.groups)
     few = np.sort(rng.choice(n, min(n, 10_000, 3 * n_cells), replace=False))
-    genes = stream.take(few).variable_genes(2000)
+    first = stream.take(few)
+    genes = np.union1d(first.variable_genes(1000), top_genes(first.values.getnnz(axis=0), 1500))
     pick = partial(_every, -(-n // 60_000), genes)
     logged = sp.vstack(list(stream.map(pick, "Drawing a pilot")), format="csr")
     intercept = np.ones((logged.shape[0], 1))
@@ -50,6 +56,14 @@ def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
     return _Map(genes, scaling, axes.numpy(), regions.fit(points).cluster_centers_)
 
+# %% ../../nbs/source/data/sketch.ipynb #a778a29a
+def _novelty(distance: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    novelty = np.empty(len(distance))
+    for alike in np.array_split(np.argsort(depth, kind="stable"), min(200, len(depth) // 100 + 1)):
+        low, middle, high = np.quantile(distance[alike], [0.16, 0.5, 0.84])
+        novelty[alike] = 2 * (distance[alike] - middle) / (high - low + 1e-9)
+    return novelty
+
 # %% ../../nbs/source/data/sketch.ipynb #537c519e
 def sketch(stream: Stream, n_cells: int, *, rng: Rng = 0) -> np.ndarray:
     """The sorted positions of `n_cells` cells that cover all populations and groups."""
@@ -57,12 +71,12 @@ def sketch(stream: Stream, n_cells: int, *, rng: Rng = 0) -> np.ndarray:
     parts = stream.map(_draw_map(stream, n_cells, rng), "Sketching")
     region, distance = (np.concatenate(column) for column in zip(*parts))
     shares = [
-        1 / np.bincount(region)[region],
-        distance.clip(1e-6) ** 2,
+        np.bincount(region)[region] ** -2.0,
+        _novelty(distance, stream.source.n_stored).clip(0.1, 4) ** 6,
         1 / np.bincount(groups)[groups],
     ]
     chance = 0.5 / len(groups) + sum(
-        part * share / share.sum(dtype=np.float64) for part, share in zip((0.3, 0.1, 0.1), shares)
+        part * share / share.sum(dtype=np.float64) for part, share in zip((0.25, 0.15, 0.1), shares)
     )
     # Waiting times at these rates: the first to arrive are a sample without replacement.
     arrival = rng.exponential(size=len(groups)) / chance

@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._base import check_choice
-from ._blocks import as_csr, map_blocks, with_values
+from ._blocks import map_blocks, with_values
 
 # %% ../../nbs/source/data/units.ipynb #5bc4ad67
 LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}

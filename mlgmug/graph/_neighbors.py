@@ -9,9 +9,9 @@ __all__ = ['FOLD', 'knn', 'neighbor_matrix', 'approximate_knn']
 import numpy as np
 import scipy.sparse as sp
 import torch
-from ..data._linear import tensor
 
 from .._base import Rng
+from ..data._linear import tensor
 
 # %% ../../nbs/source/graph/neighbors.ipynb #b79a3e50
 FOLD = 16

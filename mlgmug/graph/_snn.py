@@ -8,9 +8,9 @@ __all__ = ['shared_neighbors', 'snn']
 # %% ../../nbs/source/graph/snn.ipynb #8b048a2a
 import numpy as np
 import scipy.sparse as sp
-from ._neighbors import knn, neighbor_matrix
 
 from .._base import check_count
+from ._neighbors import knn, neighbor_matrix
 
 # %% ../../nbs/source/graph/snn.ipynb #7f901d19
 def shared_neighbors(indices: np.ndarray, prune: float, weighted: bool) -> sp.csr_matrix:

@@ -43,7 +43,7 @@ def _mean_expression(
 ) -> np.ndarray:
     """Each gene's share of the counts, as types by conditions by genes."""
     by_type, by_condition = rng.spawn(2)
-    changes = [(0.1, 1.0) if name == "rare" else (0.025, separation) for name in types]
+    changes = [(0.1, 2.0) if name == "rare" else (0.025, separation) for name in types]
     identity = np.array([programme(base, *change, by_type) for change in changes])
     if kind == "batch":
         return with_batch(identity, n_conditions, effect, by_condition)

@@ -149,16 +149,18 @@ def cluster(
         "alternatives": alternatives,
     }
     adata = working_copy(adata, copy)
-    written = {"key": key_added, "method": "cluster", "params": params, "details": details}
     store(
         adata,
         data,
         fitted,
         fused.graph,
         labels,
+        key=key_added,
+        method="cluster",
+        params=params,
+        details=details,
         view_scores=fused.scores,
         placement=placement,
-        **written,
     )
     cut(adata, n_clusters, key=key_added)
     log.info(f"Found {len(adata.uns[key_added]['clusters'])} clusters.")

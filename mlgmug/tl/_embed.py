@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 from anndata import AnnData
-from ._options import call_options, prepare_call
 
 from .._base import Rng, check_choice, progress
 from ..data._design import Keys
 from ..data._prepare import MAX_CELLS, Prepared
+from ._options import call_options, prepare_call
 from ._store import programme_table, working_copy
 from ..views._place import place
 from ..views._table import VIEWS, Fitter

@@ -85,6 +85,15 @@ def mlg(
         rng=params["seed"],
     )
     adata = working_copy(adata, copy)
-    written = {"key": key_added, "method": "mlg", "params": params, "view_scores": scores}
-    store(adata, data, fitted, graph, labels, **written)
+    store(
+        adata,
+        data,
+        fitted,
+        graph,
+        labels,
+        key=key_added,
+        method="mlg",
+        params=params,
+        view_scores=scores,
+    )
     return adata if copy else None

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from ._options import prepare_call
-from ..views._lsi import are_peaks
 
 from ..data._prepare import Prepared
 from ._embed import gather_views
+from ._options import prepare_call
+from ..views._lsi import are_peaks
 from ..views._place import place
 from ..views._table import Fitter
 from ..views._view import View

@@ -87,7 +87,9 @@ def store(
     placement: Placement | None = None,
 ) -> None:
     """Write the `graph` and `labels` of the fitted cells, extended to all cells, under `key`."""
-    result = _describe(adata, data, views, key) | {"method": method} | dict(details or {})
+    result: dict[str, Any] = (
+        _describe(adata, data, views, key) | {"method": method} | dict(details or {})
+    )
     if view_scores is not None:
         result["views"] = result["views"].join(view_scores)
     # scanpy's UMAP and PAGA look in "params" for the first three.

@@ -9,7 +9,6 @@ __all__ = ['subcluster']
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 
 from .._base import Rng, check_choice

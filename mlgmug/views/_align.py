@@ -9,11 +9,11 @@ __all__ = ['align']
 from dataclasses import replace
 
 import numpy as np
-from ..graph._weights import mixing_score
 
 from .._base import Rng
 from ..data._cells import Cells
 from ..graph._neighbors import knn
+from ..graph._weights import mixing_score
 from ._harmony import harmony
 from ._pca import fit_design
 from ._view import View

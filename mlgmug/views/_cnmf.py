@@ -46,7 +46,7 @@ def consensus(runs: np.ndarray, *, threshold: float = 0.5, rng: Rng = 0) -> np.n
     n_restarts, n_comps, n_genes = runs.shape
     spectra = unit_rows(runs.reshape(-1, n_genes))
     # Distances are all that matter, and a rotation onto the spectra's own span keeps them.
-    points = np.linalg.qr(spectra.T, mode="r").T if n_genes > len(spectra) else spectra
+    points = np.asarray(np.linalg.qr(spectra.T, mode="r")).T
     spread = knn(points, max(1, int(0.3 * n_restarts)) + 1)[1][:, 1:].mean(axis=1)
     # On data with little structure few programmes recur; then the steadiest third is kept.
     least = max(n_comps, len(spread) // 3)

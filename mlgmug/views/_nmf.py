@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['sweep', 'nnls', 'factorise']
 
-# %% ../../nbs/source/views/nmf.ipynb #44c55db9
-import numpy as np
+# %% ../../nbs/source/views/nmf.ipynb #288ed5a6
 import torch
 
 # %% ../../nbs/source/views/nmf.ipynb #4e662f62

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ._lsi import lsi
-
 from .._base import check_choice, check_count
 from ..data._cells import Cells
 from ..data._linear import check_device
@@ -20,6 +18,7 @@ from ._cca import cca
 from ._cnmf import cnmf
 from ._harmony import harmony
 from ._inmf import inmf
+from ._lsi import lsi
 from ._pca import pca
 from ._view import View
 
