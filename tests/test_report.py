@@ -45,7 +45,7 @@ def test_the_interferon_experiment_is_told_in_full(load, tmp_path):
     adata = load("kang_muscat")
     mm.tl.cluster(adata, condition_key="condition", sample_key="sample", n_clusters=5)
     adata.write_h5ad(tmp_path / "result.h5ad")
-    adata = ad.read_h5ad(tmp_path / "result.h5ad")
+    adata = ad.read_h5ad(tmp_path / "result.h5ad", backed="r")
     columns = list(adata.obs)
     report, page = built(adata, markers={"B cell": ["MS4A1", "CD79B"]})
 

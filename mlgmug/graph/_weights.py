@@ -60,5 +60,6 @@ def weighted_fusion(
     scores = pd.DataFrame(rows, index=list(neighbors), columns=["mixing", "prediction"])
     # Without the floor, noise would tie with good views of conditions that share no cell type.
     quality = scores["mixing"].clip(lower=0.01) * scores["prediction"]
+    quality *= (4 * scores["prediction"] / (scores["prediction"].max() + 1e-30) - 1).clip(0, 1)
     weights = share_weights(graphs, quality.to_numpy())
     return fuse(graphs, weights), scores.assign(weight=weights)
