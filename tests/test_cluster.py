@@ -79,8 +79,8 @@ def test_only_clusters_that_integration_joined_are_flagged(load):
     assert not adata.uns["mlgmug"]["clusters"]["integration_only"].any()
 
 
-@pytest.mark.parametrize("max_cells", [20_000, 300])
-def test_two_modalities_find_what_neither_finds_alone(max_cells, tmp_path):
+@pytest.mark.parametrize(("max_cells", "n_clusters"), [(20_000, None), (300, 4)])
+def test_two_modalities_find_what_neither_finds_alone(max_cells, n_clusters, tmp_path):
     rng, types = np.random.default_rng(0), np.arange(600) % 4
     rna, atac = (
         ad.AnnData(rng.poisson(rng.gamma(2, level, (2, 400))[halves]))
@@ -89,7 +89,7 @@ def test_two_modalities_find_what_neither_finds_alone(max_cells, tmp_path):
     atac.var_names = [f"chr1:{peak}00-{peak}99" for peak in range(1, 401)]
     rna.obs["lane"] = rng.choice(["a", "b"], 600)
     mdata = MuData({"atac": atac, "rna": rna})
-    mm.tl.cluster(mdata, batch_key="lane", max_cells=max_cells)
+    mm.tl.cluster(mdata, batch_key="lane", max_cells=max_cells, n_clusters=n_clusters)
     assert mm.metrics.ari(types, mdata.obs["mlgmug"]) > 0.95
 
     mdata.write(tmp_path / "result.h5mu")

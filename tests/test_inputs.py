@@ -233,8 +233,9 @@ def test_a_population_of_one_condition_stays_its_own_cluster(setting, lone):
     for index, name in enumerate(lone):
         absent = adata.obs["condition"] == f"condition_{index + 1}"
         adata = adata[~(absent & (adata.obs["cell_type"] == name))].copy()
-    run("cluster", adata, n_clusters=None)
-    assert right(adata)
+    labels = run("cluster", adata, n_clusters=None)
+    assert len(set(labels)) == 4
+    assert all(mm.metrics.finds_type(adata.obs["cell_type"] == name, labels) for name in lone)
 
 
 @pytest.mark.parametrize(("n_cells", "n_conditions"), [(60, 1), (300, 1), (300, 2), (2000, 2)])
