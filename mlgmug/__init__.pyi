@@ -1,3 +1,4 @@
+from . import analysis as analysis
 from . import data as data
 from . import datasets as datasets
 from . import graph as graph
