@@ -124,6 +124,7 @@ website:
           - section: Large data
             contents:
               - nbs/source/data/blocks.ipynb
+              - nbs/source/data/turn.ipynb
               - nbs/source/data/source.ipynb
               - nbs/source/data/stream.ipynb
               - nbs/source/data/sketch.ipynb

@@ -23,9 +23,10 @@ def tensor(array: np.ndarray | sp.csr_matrix, device: str = "cpu") -> torch.Tens
     """A dense or CSR matrix as a float32 tensor on `device`."""
     if isinstance(array, np.ndarray):
         return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(device)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-        parts = array.indptr, array.indices, array.data.astype(np.float32, copy=False)
-        return torch.sparse_csr_tensor(*parts, size=array.shape, check_invariants=False).to(device)  # type: ignore[call-overload]
+    # Not a context manager: its changes to the filters are not safe between threads.
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
+    parts = array.indptr, array.indices, array.data.astype(np.float32, copy=False)
+    return torch.sparse_csr_tensor(*parts, size=array.shape, check_invariants=False).to(device)  # type: ignore[call-overload]
 
 
 def check_device(device: str) -> None:
@@ -86,12 +87,13 @@ class Scaling:
 # %% ../../nbs/source/data/linear.ipynb #374c744f
 def fit_scaling(matrix: sp.csr_matrix, design: np.ndarray, *, scale: bool = True) -> Scaling:
     """Regress each column on `design`; with `scale`, also bring it to variance 1, clipped at 10."""
-    exact = matrix.astype(np.float64)
-    cross = (sp.csr_matrix(design.T) @ exact).toarray()
+    exact = sp.csr_matrix((matrix.data.astype(float), matrix.indices, matrix.indptr), matrix.shape)
+    cross = design.T @ exact
     coefficients = np.linalg.pinv(design.T @ design, hermitian=True) @ cross
     if not scale:
         return Scaling(coefficients, np.ones(matrix.shape[1], dtype=np.float32), np.inf)
-    squares = np.bincount(exact.indices, exact.data**2, matrix.shape[1])
+    np.square(exact.data, out=exact.data)
+    squares = np.ones(len(design)) @ exact
     left = squares - (coefficients * cross).sum(axis=0)
     varies = left > 1e-9 * squares
     factors = varies / np.sqrt(np.where(varies, left, 1) / max(len(design) - 1, 1))

@@ -8,6 +8,7 @@ __all__ = ['sketch']
 # %% ../../nbs/source/data/sketch.ipynb #254d594e
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 
 import numpy as np
 import scipy.sparse as sp
@@ -36,9 +37,11 @@ class _Map:
         scores = (self.centres**2).sum(axis=1) - 2 * points @ self.centres.T
         return scores.argmin(axis=1), scores.min(axis=1) + lengths + offsets @ offsets
 
-
-def _every(step: int, genes: np.ndarray, cells: Cells) -> sp.csr_matrix:
-    return cells.logged(genes)[::step]
+# %% ../../nbs/source/data/sketch.ipynb #468b3b67
+def _pilot_part(share: float, genes: np.ndarray, seed: int, cells: Cells) -> sp.csr_matrix:
+    rows = np.random.default_rng(seed).permutation(len(cells))[: ceil(share * len(cells))]
+    part = Cells(cells.values[rows], cells.units, cells.groups[rows], cells.covariates[rows])
+    return part.logged(genes)
 
 
 def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
@@ -46,7 +49,7 @@ def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     few = np.sort(rng.choice(n, min(n, 10_000, 3 * n_cells), replace=False))
     first = stream.take(few)
     genes = np.union1d(first.variable_genes(1000), top_genes(first.values.getnnz(axis=0), 1500))
-    pick = partial(_every, -(-n // 60_000), genes)
+    pick = partial(_pilot_part, 1 / ceil(n / 60_000), genes, as_seed(rng))
     logged = sp.vstack(list(stream.map(pick, "Drawing a pilot")), format="csr")
     intercept = np.ones((logged.shape[0], 1))
     scaling = fit_scaling(logged, intercept)

@@ -50,7 +50,8 @@ def knn(
         if queries is None:
             scores.diagonal(start).fill_(-torch.inf)
         indices.append(_smallest(scores, k))
-        distances.append((points[indices[-1]] - block[:, None]).norm(dim=2))
+        found = torch.nn.functional.embedding(indices[-1], points)  # a quicker points[indices]
+        distances.append(found.sub_(block[:, None]).norm(dim=2))
     return torch.cat(indices).cpu().numpy(), torch.cat(distances).cpu().numpy()
 
 # %% ../../nbs/source/graph/neighbors.ipynb #3761d9b5
@@ -69,12 +70,13 @@ def approximate_knn(
     """Indices of `k` near rows of `embedding` for each query, and the measured recall."""
     rng, k = np.random.default_rng(rng), min(k, len(embedding))
     landmarks = embedding[rng.permutation(len(embedding))[:100]]
-    region = knn(landmarks, 1, queries, device=device)[0][:, 0]
+    home, region = (knn(landmarks, 1, x, device=device)[0][:, 0] for x in (embedding, queries))
     indices = np.empty((len(queries), k), dtype=np.int32)
     for landmark in np.unique(region):
         members = np.flatnonzero(region == landmark)
-        scouts = queries[rng.permutation(members)[:200]]
-        reached = np.unique(knn(embedding, 10 * k, scouts, device=device)[0])
+        scouts = queries[rng.permutation(members)[:100]]
+        scouted = knn(embedding, 10 * k, scouts, device=device)[0]
+        reached = np.union1d(scouted, np.flatnonzero(home == landmark))
         indices[members] = reached[knn(embedding[reached], k, queries[members], device=device)[0]]
     sample = rng.permutation(len(queries))[:1000]
     exact = knn(embedding, k, queries[sample], device=device)[0]
