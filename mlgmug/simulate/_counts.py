@@ -14,7 +14,7 @@ from anndata import AnnData
 
 from .._base import Rng, check_choice, check_count
 from ..data._blocks import check_memory
-from ._noise import DEGREES_OF_FREEDOM, draw_counts
+from ._noise import draw_counts, draw_jitter
 from ._programmes import base_programme, programme, with_activity, with_batch
 
 # %% ../../nbs/source/simulate/counts.ipynb #e376a0b0
@@ -60,6 +60,15 @@ def _planted(base: np.ndarray, n_changed: int, fold: float, rng: np.random.Gener
     folds[rng.choice(eligible, n_changed, replace=False)] = np.resize([fold, 1 / fold], n_changed)
     return folds
 
+
+def _plant(
+    means: np.ndarray, folds: np.ndarray, types: list[str], changed: Sequence[str] | None
+) -> None:
+    """Multiply the `changed` types' means by `folds`, in every condition but the first."""
+    for name in set(types if changed is None else changed):
+        check_choice(name, types, "type")
+        means[types.index(name), 1:] *= folds
+
 # %% ../../nbs/source/simulate/counts.ipynb #6c5f4fdd
 def _composition(
     proportions: Sequence[float],
@@ -78,11 +87,17 @@ def _composition(
         raise ValueError("proportions and abundance must not be negative, nor all zero.")
     return table / table.sum(axis=1, keepdims=True)
 
-# %% ../../nbs/source/simulate/counts.ipynb #8264745c
-def _vary(shape: tuple[int, ...], sd: float, rng: np.random.Generator) -> np.ndarray:
-    return rng.lognormal(-(sd**2) / 2, sd, shape)
+# %% ../../nbs/source/simulate/counts.ipynb #41fe695d
+def _replicated(
+    by_condition: np.ndarray, n_samples: int, sd: float, rng: np.random.Generator
+) -> np.ndarray:
+    """One varying copy per sample of each condition; conditions are the second axis from last."""
+    copies = by_condition.repeat(n_samples, axis=-2)
+    if n_samples > 1:
+        copies *= rng.lognormal(-(sd**2) / 2, sd, copies.shape[-2:])
+    return copies
 
-
+# %% ../../nbs/source/simulate/counts.ipynb #3332e40a
 def _draw_types(
     composition: np.ndarray, samples: np.ndarray, n_rare: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -94,15 +109,37 @@ def _draw_types(
     types[rng.choice(len(types), n_rare, replace=False)] = composition.shape[1]
     return types
 
-# %% ../../nbs/source/simulate/counts.ipynb #99a44ce1
+# %% ../../nbs/source/simulate/counts.ipynb #fca5f78f
+def _names(prefix: str, n: int) -> list[str]:
+    return [f"{prefix}_{number}" for number in range(1, n + 1)]
+
+
+def _cell_table(
+    codes: np.ndarray, samples: np.ndarray, types: list[str], n_conditions: int, n_samples: int
+) -> pd.DataFrame:
+    named = pd.Categorical.from_codes
+    columns = {
+        "cell_type": named(codes, types),
+        "condition": named(samples // n_samples, _names("condition", n_conditions)),
+        "sample": named(samples, _names("sample", n_conditions * n_samples)),
+    }
+    return pd.DataFrame(columns, index=_names("cell", len(codes)))
+
+# %% ../../nbs/source/simulate/counts.ipynb #7074f0a7
+def _check_counts(**values: int) -> None:
+    for name, value in values.items():
+        check_count(value, name)
+
+
 def _check_sizes(least: float, most: float, **values: float) -> None:
     for name, value in values.items():
         if not least <= value <= most:
             raise ValueError(f"{name} must lie between {least:g} and {most:g}, not {value!r}.")
 
 
-def _names(prefix: str, n: int) -> list[str]:
-    return [f"{prefix}_{number}" for number in range(1, n + 1)]
+def _check_room(n_cells: int, mean_counts: np.ndarray) -> None:
+    n_stored = n_cells * -np.expm1(-mean_counts).sum() * 0.75
+    check_memory(8 * n_stored, "This simulation", "Lower n_cells, n_genes or library_size.")
 
 # %% ../../nbs/source/simulate/counts.ipynb #9c5ed6d5
 def _record(adata: AnnData, means: np.ndarray, composition: np.ndarray) -> None:
@@ -166,13 +203,11 @@ def counts(
     check_choice(setting, SETTINGS, "setting")
     kind, default_effect, scarce = SETTINGS[setting]
     effect = default_effect if effect is None else effect
-    sizes = {"n_cells": n_cells, "n_genes": n_genes, "n_types": n_types, "n_samples": n_samples}
-    for name, value in (sizes | {"n_conditions": n_conditions}).items():
-        check_count(value, name)
+    _check_counts(n_cells=n_cells, n_genes=n_genes, n_types=n_types)
+    _check_counts(n_samples=n_samples, n_conditions=n_conditions)
     _check_sizes(0, 0.66, effect=effect)
-    _check_sizes(
-        0, 3, separation=separation, expression_sd=expression_sd, composition_sd=composition_sd
-    )
+    _check_sizes(0, 3, separation=separation)
+    _check_sizes(0, 3, expression_sd=expression_sd, composition_sd=composition_sd)
     _check_sizes(0, n_cells, n_rare=n_rare)
     _check_sizes(0, n_genes, n_changed=n_changed)
     _check_sizes(1, 1e6, fold=fold, library_size=library_size)
@@ -182,40 +217,23 @@ def counts(
     composition = _composition(proportions, types[:n_types], n_conditions, abundance or {})
 
     by_gene, by_sample, by_cell = np.random.default_rng(rng).spawn(3)
-    base = base_programme(n_genes, by_gene)
-    # Counts clump, so fewer genes are seen than a Poisson would give.
-    n_stored = n_cells * -np.expm1(-library_size * base).sum() * 0.75
-    check_memory(8 * n_stored, "This simulation", "Lower n_cells, n_genes or library_size.")
-    jitter = np.sqrt(DEGREES_OF_FREEDOM / by_gene.chisquare(DEGREES_OF_FREEDOM, n_genes))
+    base, jitter = base_programme(n_genes, by_gene), draw_jitter(n_genes, by_gene)
+    _check_room(n_cells, library_size * base)
     means = _mean_expression(base, types, n_conditions, kind, effect, separation, by_gene)
     planted = _planted(base, n_changed, fold, by_gene)
-    for name in set(types if changed_types is None else changed_types):
-        check_choice(name, types, "type")
-        means[types.index(name), 1:] *= planted
+    _plant(means, planted, types, changed_types)
 
-    shares, mix = means.repeat(n_samples, axis=1), composition.repeat(n_samples, axis=0)
-    if n_samples > 1:
-        shares *= _vary(shares.shape[1:], expression_sd, by_sample)
-        mix *= _vary(mix.shape, composition_sd, by_sample)
+    shares = _replicated(means, n_samples, expression_sd, by_sample).reshape(-1, n_genes)
+    mix = _replicated(composition, n_samples, composition_sd, by_sample)
+
     samples = np.arange(n_cells) % len(mix)
     codes = _draw_types(mix, samples, n_rare, by_cell)
     libraries = by_cell.lognormal(np.log(library_size), 0.78, n_cells)
-    kinds = codes * len(mix) + samples
-    matrix = draw_counts(shares.reshape(-1, n_genes), kinds, libraries, jitter, by_cell)
+    matrix = draw_counts(shares, codes * len(mix) + samples, libraries, jitter, by_cell)
 
-    obs = {
-        "cell_type": pd.Categorical.from_codes(codes, types),
-        "condition": pd.Categorical.from_codes(
-            samples // n_samples, _names("condition", n_conditions)
-        ),
-        "sample": pd.Categorical.from_codes(samples, _names("sample", len(mix))),
-    }
     var = {"base_mean": library_size * base, "planted_fold": planted}
-    adata = AnnData(
-        matrix,
-        obs=pd.DataFrame(obs, index=_names("cell", n_cells)),
-        var=pd.DataFrame(var, index=_names("gene", n_genes)),
-        uns={"simulation": {"setting": setting, "effect": effect, "separation": separation}},
-    )
+    obs = _cell_table(codes, samples, types, n_conditions, n_samples)
+    adata = AnnData(matrix, obs, pd.DataFrame(var, index=_names("gene", n_genes)))
+    adata.uns["simulation"] = {"setting": setting, "effect": effect, "separation": separation}
     _record(adata, means, composition)
     return adata
