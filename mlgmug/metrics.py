@@ -57,12 +57,14 @@ def edge_overlap(a: sp.csr_matrix, b: sp.csr_matrix) -> float:
 def mixing(embedding: np.ndarray, groups: Labels, *, k: int = 5, max_k: int = 300) -> float:
     """The mean rank of each group's `k`th neighbour, or `max_k` where it has none that near."""
     codes = _codes(groups, len(embedding))
-    near = codes.astype(np.int32)[knn(embedding, max_k)[0]]
-    ranks = np.empty((codes.max() + 1, len(codes)))
-    for group in range(len(ranks)):
-        met = (near == group).cumsum(axis=1, dtype=np.int32) >= k
-        ranks[group] = np.where(met[:, -1], met.argmax(axis=1) + 1, max_k)
-    return float(np.median(ranks, axis=0).mean())
+    n_cells, n_groups = len(codes), codes.max() + 1
+    met, ranks = np.zeros(n_cells * n_groups, np.int32), np.full(n_cells * n_groups, max_k)
+    starts = np.arange(n_cells) * n_groups  # of each cell's tally
+    for rank, neighbors in enumerate(knn(embedding, max_k)[0].T, start=1):
+        at = starts + codes[neighbors]
+        met[at] += 1
+        ranks[at[met[at] == k]] = rank
+    return float(np.median(ranks.reshape(n_cells, n_groups), axis=1).mean())
 
 # %% ../nbs/source/metrics.ipynb #ff83893d
 def knn_predict(embedding: np.ndarray, labels: Labels, n_neighbors: int = 20) -> np.ndarray:
@@ -87,7 +89,7 @@ def nmi(truth: Labels, found: Labels) -> float:
     """The mutual information over the mean of the two entropies."""
     return float(normalized_mutual_info_score(_codes(truth, len(found)), _codes(found, len(truth))))
 
-
+# %% ../nbs/source/metrics.ipynb #5d10e792
 def matched(truth: Labels, found: Labels) -> np.ndarray:
     """Whether each cell is right under the best one-to-one matching of clusters to types."""
     types, clusters = _codes(truth, len(found)), _codes(found, len(truth))
