@@ -26,6 +26,16 @@ def _plane(latent: np.ndarray, seed: int) -> np.ndarray:
     n_neighbors = min(15, len(latent) - 1)
     return UMAP(n_neighbors=n_neighbors, random_state=seed, n_jobs=1).fit_transform(latent)
 
+# %% ../../nbs/source/modules/clustering.ipynb #33c61cdd
+def _local(
+    latents: Sequence[np.ndarray], points: Sequence[np.ndarray], n_neighbors: int | None, seed: int
+) -> tuple[sp.csr_matrix, LinearOperator]:
+    """A sparse graph of neighbours, and S_L. `points` are the latents, or their UMAPs."""
+    if n_neighbors is None:
+        return neighbor_similarity(latents), local_similarity(points, rng=seed)
+    graph = neighbor_similarity(points, n_neighbors)
+    return graph, aslinearoperator(graph * np.float32(graph.shape[0] ** 2 / graph.sum()))
+
 # %% ../../nbs/source/modules/clustering.ipynb #77ad8488
 @dataclass
 class Clustering:
@@ -37,7 +47,7 @@ class Clustering:
     partitions: list[np.ndarray]  # one for each row of `weights`
     similarities: dict[str, LinearOperator]  # "global", "local", and "both" as chosen
 
-
+# %% ../../nbs/source/modules/clustering.ipynb #00274d60
 def cluster_latents(
     latents: Sequence[np.ndarray],
     n_clusters: int | None = None,
@@ -48,11 +58,7 @@ def cluster_latents(
     """Cluster cells from one embedding per module, by scMUG's global and local similarity."""
     settings, seed = get_settings(preset), as_seed(rng)
     points = [_plane(latent, seed) for latent in latents] if settings.umap else latents
-    if settings.n_neighbors is None:
-        graph, local = neighbor_similarity(latents), local_similarity(points, rng=seed)
-    else:
-        graph = neighbor_similarity(points, settings.n_neighbors)
-        local = aslinearoperator(graph * np.float32(graph.shape[0] ** 2 / graph.sum()))
+    graph, local = _local(latents, points, settings.n_neighbors, seed)
     if n_clusters is None:
         n_clusters = spectral(graph, rng=seed).max() + 1
         log.info(f"The neighbour graph falls into {n_clusters} clusters.")

@@ -30,7 +30,7 @@ def _regress(x: np.ndarray, s: np.ndarray, mu: np.ndarray | None, theta: float) 
     m = np.outer(s, mean)
     return np.array([mean, s**2 @ (weights * ((x - m) ** 2 - m)) / (s**4 @ weights)])
 
-
+# %% ../../nbs/source/modules/cscore.ipynb #54d1ad90
 def _fit_moments(x: np.ndarray, s: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """Each gene's mu and sigma, and the shared theta."""
     mu, theta, before = None, np.inf, np.nan
@@ -49,7 +49,7 @@ def _fit_moments(x: np.ndarray, s: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 def cs_core(
     cells: Cells, n_genes: int = 8000, *, include: Sequence[np.ndarray] = (), device: str = "cpu"
 ) -> Network:
-    """The CS-CORE network of the genes that `coexpression` would take. It is meant for UMIs."""
+    """The CS-CORE network of the genes that `coexpression` would take; meant for UMI counts."""
     genes = network_genes(cells, n_genes, include)
     n_bytes = 4 * len(genes) * (2 * len(genes) + 5 * len(cells))
     check_memory(n_bytes, f"CS-CORE on {len(genes):,} genes", "Lower n_genes= or max_cells=.")

@@ -90,7 +90,7 @@ def coexpression_modules(
     groups = _join(_groups(profiles, rng), profiles, n_modules)
     return {f"{i}. co-expressed genes": core[group] for i, group in enumerate(groups, start=1)}
 
-
+# %% ../../nbs/source/modules/discovery.ipynb #ae2ae5ac
 def find_modules(
     network: Network, names: pd.Index, n_modules: int = 4, *, rng: Rng = 0
 ) -> tuple[dict[str, np.ndarray], str]:
@@ -103,10 +103,8 @@ def find_modules(
     if modules := functional_modules(core, names, n_modules, rng=rng):
         source = f"GO biological processes, release {GO_RELEASE}; mouse genes through orthologs"
     else:
-        modules, source = (
-            coexpression_modules(core, network, n_modules, rng=rng),
-            "co-expression alone",
-        )
+        modules = coexpression_modules(core, network, n_modules, rng=rng)
+        source = "co-expression alone"
         log.info("Too few of these genes have human or mouse annotation to group them by function.")
     log.info(f"Found {len(modules)} modules in a core of {len(core):,} genes, from {source}.")
     return modules, source

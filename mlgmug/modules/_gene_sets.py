@@ -55,26 +55,27 @@ def _read_list(path: Path) -> Iterator[str]:
 GeneSets: TypeAlias = Mapping[str, Iterable[str]] | str | PathLike[str]
 
 
+def _named_lists(source: GeneSets) -> Iterable[tuple[str, Iterable[str]]]:
+    if isinstance(source, Mapping):
+        return source.items()
+    if not isinstance(source, str | PathLike):
+        raise ValueError("Give gene sets as {'name': [genes]}, a GMT file or a folder of lists.")
+    if (path := Path(source).expanduser()).is_dir():
+        lists = sorted(p for p in path.iterdir() if p.is_file() and not p.name.startswith("."))
+        return ((file.stem, _read_list(file)) for file in lists)
+    if not path.exists():
+        raise ValueError(f"There is no GMT file or folder of gene lists at {path}.")
+    return _read_gmt(path)
+
+# %% ../../nbs/source/modules/gene_sets.ipynb #fc103720
 def read_gene_sets(source: GeneSets) -> dict[str, list[str]]:
     """Read named gene sets.
 
     `source` is a dict of gene lists, a GMT file, or a folder with one file per set and one gene
     per line, where a set is named after its file. Repeated genes are kept once.
     """
-    pairs: Iterable[tuple[str, Iterable[str]]]
-    if isinstance(source, Mapping):
-        pairs = source.items()
-    elif not isinstance(source, str | PathLike):
-        raise ValueError("Give gene sets as {'name': [genes]}, a GMT file or a folder of lists.")
-    elif (path := Path(source).expanduser()).is_dir():
-        lists = sorted(p for p in path.iterdir() if p.is_file() and not p.name.startswith("."))
-        pairs = ((file.stem, _read_list(file)) for file in lists)
-    elif path.exists():
-        pairs = _read_gmt(path)
-    else:
-        raise ValueError(f"There is no GMT file or folder of gene lists at {path}.")
     sets: dict[str, list[str]] = {}
-    for name, genes in pairs:
+    for name, genes in _named_lists(source):
         if isinstance(genes, str) or not isinstance(genes, Iterable):
             raise ValueError(f"Gene set {name!r} must be a list of gene names, not {genes!r}.")
         if str(name) in sets:

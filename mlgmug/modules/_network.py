@@ -35,9 +35,8 @@ def fisher_transform(r: np.ndarray) -> np.ndarray:
 # %% ../../nbs/source/modules/network.ipynb #49c1bdeb
 def network_genes(cells: Cells, n_genes: int, include: Sequence[np.ndarray] = ()) -> np.ndarray:
     """The `n_genes` most variable genes and those of `include` that vary, as sorted positions."""
-    genes, varying = (
-        cells.variable_genes(n, "dispersion") for n in (n_genes, cells.values.shape[1])
-    )
+    genes = cells.variable_genes(n_genes, "dispersion")
+    varying = cells.variable_genes(cells.values.shape[1], "dispersion")
     return np.intersect1d(np.concatenate([genes, *include]), varying)
 
 # %% ../../nbs/source/modules/network.ipynb #36deef08
@@ -74,7 +73,7 @@ def _joining_order(rho: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         links[step] = best[order[step]]
     return order, links
 
-
+# %% ../../nbs/source/modules/network.ipynb #40e5519f
 CUTOFFS = np.arange(100, -1, -1) / 100
 
 

@@ -78,7 +78,7 @@ PRESETS = {
     ),
 }
 
-
+# %% ../../nbs/source/modules/settings.ipynb #d01c0f31
 def get_settings(preset: str | Settings) -> Settings:
     """The settings that a preset's name stands for."""
     if isinstance(preset, Settings):

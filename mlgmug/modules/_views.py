@@ -32,6 +32,13 @@ class Module:
     cutoff: float  # of that expansion
 
 
+def _grow(network: Network, members: np.ndarray, settings: Settings) -> Module:
+    cutoff, grown = expand(
+        network, members, settings.module_size, trim=settings.trim, offset=settings.cutoff_offset
+    )
+    return Module(network.genes[members], network.genes[grown], cutoff)
+
+# %% ../../nbs/source/modules/views.ipynb #9c06abc9
 MAX_MODULES = 100
 
 
@@ -82,17 +89,7 @@ def gene_modules(
         )
     else:
         seeds, source = {k: _in_network(k, v, network) for k, v in given.items()}, "given gene sets"
-    modules = {}
-    for name, members in seeds.items():
-        cutoff, grown = expand(
-            network,
-            members,
-            settings.module_size,
-            trim=settings.trim,
-            offset=settings.cutoff_offset,
-        )
-        modules[name] = Module(network.genes[members], network.genes[grown], cutoff)
-    return modules, source
+    return {name: _grow(network, members, settings) for name, members in seeds.items()}, source
 
 # %% ../../nbs/source/modules/views.ipynb #6e8eee2b
 def module_views(

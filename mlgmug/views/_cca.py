@@ -18,6 +18,19 @@ from ..graph._neighbors import knn, neighbor_matrix
 from ._pca import fit_design, pca
 from ._view import View, unit_rows
 
+# %% ../../nbs/source/views/cca.ipynb #7815224a
+def _scaled(logged: sp.csr_matrix, device: str) -> Residuals:
+    """Genes scaled; then each cell centred and brought to length 1."""
+    n_genes, ones = logged.shape[1], np.ones((logged.shape[0], 1))
+    scaling = fit_scaling(logged, ones)
+    sparse, (offsets,) = scaling.sparse_part(logged, ones), scaling.coefficients
+    means = (sparse @ np.ones(n_genes) - offsets.sum()) / n_genes
+    squares = sparse.power(2) @ np.ones(n_genes) - 2 * sparse @ offsets + offsets @ offsets
+    factors = np.maximum(squares - n_genes * means**2, 1e-6) ** -0.5
+    design = np.column_stack([factors, factors * means])
+    sparse = with_values(sparse, sparse.data * per_entry(sparse, factors))
+    return Residuals(sparse, design, np.vstack([offsets, np.ones(n_genes)]), device)
+
 # %% ../../nbs/source/views/cca.ipynb #cfcbe4b0
 def canonical_vectors(
     x: Residuals, y: Residuals, n_comps: int, rng: Rng = 0
@@ -35,19 +48,6 @@ def canonical_vectors(
     v = unit_rows(to_y(u).T.cpu().numpy()).T
     return unit_rows(u.cpu().numpy()), unit_rows(v)
 
-
-def _scaled(logged: sp.csr_matrix, device: str) -> Residuals:
-    """Genes scaled; then each cell centred and brought to length 1."""
-    n_genes, ones = logged.shape[1], np.ones((logged.shape[0], 1))
-    scaling = fit_scaling(logged, ones)
-    sparse, (offsets,) = scaling.sparse_part(logged, ones), scaling.coefficients
-    means = (sparse @ np.ones(n_genes) - offsets.sum()) / n_genes
-    squares = sparse.power(2) @ np.ones(n_genes) - 2 * sparse @ offsets + offsets @ offsets
-    factors = np.maximum(squares - n_genes * means**2, 1e-6) ** -0.5
-    design = np.column_stack([factors, factors * means])
-    sparse = with_values(sparse, sparse.data * per_entry(sparse, factors))
-    return Residuals(sparse, design, np.vstack([offsets, np.ones(n_genes)]), device)
-
 # %% ../../nbs/source/views/cca.ipynb #1d56f8d0
 def find_anchors(
     u: np.ndarray, v: np.ndarray, device: str = "cpu"
@@ -64,7 +64,7 @@ def find_anchors(
     scores = np.clip((shared - low) / (high - low), 0, 1) if high > low else np.ones(len(shared))
     return first, second, scores
 
-
+# %% ../../nbs/source/views/cca.ipynb #08b893f3
 def _plausible(
     x: sp.csr_matrix, y: sp.csr_matrix, weights: np.ndarray, pairs: tuple[np.ndarray, np.ndarray]
 ) -> np.ndarray:

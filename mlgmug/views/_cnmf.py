@@ -69,7 +69,7 @@ class _Usages:
         usages = nnls(tensor(self.programmes @ self.programmes.T), cross.T)
         return unit_rows(usages.T.numpy(), order=1)
 
-
+# %% ../../nbs/source/views/cnmf.ipynb #caea8edc
 def cnmf(
     cells: Cells,
     genes: np.ndarray,

@@ -28,7 +28,7 @@ def _usage_problem(
     both = shared + own
     return both @ both.T + PENALTY * own @ own.T, (matrix @ both.T.contiguous()).T.contiguous()
 
-
+# %% ../../nbs/source/views/inmf.ipynb #79e4b9f5
 def integrative_factors(
     matrices: list[sp.csr_matrix], n_comps: int, *, n_iter: int = 50, device: str, rng: Rng
 ) -> tuple[torch.Tensor, torch.Tensor]:
@@ -67,7 +67,7 @@ class _Usages:
             usages[members] = nnls(*_usage_problem(matrix, self.shared, self.own[group])).T
         return unit_rows(usages * self.shared.norm(dim=1).numpy(), order=1)
 
-
+# %% ../../nbs/source/views/inmf.ipynb #01d5d8e1
 def inmf(
     cells: Cells, genes: np.ndarray, n_comps: int = 15, *, device: str = "cpu", rng: Rng = 0
 ) -> View:

@@ -24,6 +24,13 @@ def are_peaks(names: pd.Index) -> bool:
     """Whether most names look like `chr1:100-200`, `chr1_100_200` or `1-100-200`."""
     return bool(names[:1000].astype(str).str.fullmatch(r"[\w.]+[:_-]\d{2,}[_-]\d{2,}").mean() > 0.5)
 
+# %% ../../nbs/source/views/lsi.ipynb #9aeba90c
+def _tf_idf(cells: Cells, rarity: np.ndarray) -> tuple[sp.csr_matrix, np.ndarray]:
+    """The weighted matrix, and the design to regress out."""
+    shares = cells.normalised()
+    weighted = with_values(shares, np.log1p(shares.data * rarity[shares.indices]))
+    return weighted, np.column_stack([np.ones(len(cells)), np.log(cells.totals)])
+
 # %% ../../nbs/source/views/lsi.ipynb #861ee597
 @dataclass
 class _Model:
@@ -33,13 +40,6 @@ class _Model:
 
     def __call__(self, cells: Cells) -> np.ndarray:
         return unit_rows(self.scaling.project(*_tf_idf(cells, self.rarity), self.axes))
-
-
-def _tf_idf(cells: Cells, rarity: np.ndarray) -> tuple[sp.csr_matrix, np.ndarray]:
-    """The weighted matrix, and the design to regress out."""
-    shares = cells.normalised()
-    weighted = with_values(shares, np.log1p(shares.data * rarity[shares.indices]))
-    return weighted, np.column_stack([np.ones(len(cells)), np.log(cells.totals)])
 
 
 def lsi(cells: Cells, n_comps: int = 30, *, device: str = "cpu", rng: Rng = 0) -> View:
