@@ -13,6 +13,7 @@ from scipy.stats import mannwhitneyu
 
 import mlgmug as mm
 from mlgmug.statistics._pseudobulk import _tested
+from mlgmug.statistics._samples import Samples
 
 DESIGN = {"key": "cell_type", "condition_key": "condition", "sample_key": "sample"}
 HORMONES = {"alpha": "GCG", "beta": "INS", "delta": "SST"}
@@ -318,3 +319,19 @@ def test_programmes_name_and_separate(load, tmp_path):
     (path := tmp_path / "sets.gmt").write_text("ifn\t\tIsg15\tIsg20\tMx1\tIfi6\tIfit1\tOas1\n")
     own = mm.tl.enrich(adata, key="condition", gene_sets=path)
     assert own[["cluster", "term", "overlap"]].to_numpy().tolist() == [["stim", "ifn", 6]]
+
+
+def test_a_pair_column_of_barcodes_is_refused_before_it_fills_the_memory():
+    n = 500_000
+    table = pd.DataFrame({"barcode": np.arange(n), "treated": np.arange(n) % 2}, dtype="category")
+    samples = Samples(np.arange(n), table, {"treated": 0}, ["barcode"], replicated=True)
+    with pytest.raises(MemoryError, match="Check the sample, pair and batch columns"):
+        mm.statistics.build_model(samples)
+
+
+def test_subclusters_of_named_clusters_keep_the_conditions():
+    adata = mm.simulate.counts(n_cells=400, n_genes=500, separation=2)
+    mm.tl.cluster(adata, condition_key="condition", n_clusters=2)
+    adata.obs["mlgmug_name"] = adata.obs["mlgmug"].cat.rename_categories(["large", "small"])
+    mm.tl.subcluster(adata, "large", key="mlgmug_name", n_clusters=2)
+    assert np.ravel(adata.uns["mlgmug_name_sub"]["params"]["condition_key"]) == ["condition"]

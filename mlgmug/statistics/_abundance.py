@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from scipy.special import digamma, polygamma
 
 from .._base import check_choice
-from ._samples import Samples, checked_model
+from ._samples import Contrast, Samples, checked_model
 
 # %% ../../nbs/source/statistics/abundance.ipynb #80fcb70e
 def transformed(counts: np.ndarray, transform: str) -> np.ndarray:
@@ -41,6 +41,22 @@ def moderate(variances: np.ndarray, df: int) -> tuple[np.ndarray, float]:
     prior = np.exp(logs.mean() + digamma(gained / 2) - np.log(gained / 2))
     return (gained * prior + df * variances) / (gained + df), gained
 
+# %% ../../nbs/source/statistics/abundance.ipynb #81ee17e5
+def _moderated_test(
+    values: np.ndarray, design: np.ndarray, contrast: Contrast
+) -> dict[str, np.ndarray | float]:
+    """The contrast's effect on each column of `values`, tested if replicates allow it."""
+    solver, df = np.linalg.pinv(design), design.shape[0] - design.shape[1]
+    effects = solver @ values
+    effect = effects[contrast.column]
+    if not contrast.testable:
+        return {"effect": effect, "statistic": np.nan, "pvalue": np.nan, "padj": np.nan}
+    variances, gained = moderate(((values - design @ effects) ** 2).sum(axis=0) / df, df)
+    statistic = effect / np.sqrt(variances * (solver[contrast.column] ** 2).sum())
+    pvalue = 2 * stats.t.sf(np.abs(statistic), min(df + gained, df * (values.shape[1] - 1)))
+    padj = stats.false_discovery_control(pvalue)
+    return {"effect": effect, "statistic": statistic, "pvalue": pvalue, "padj": padj}
+
 # %% ../../nbs/source/statistics/abundance.ipynb #4aa279b9
 def abundance_test(
     counts: pd.DataFrame, samples: Samples, *, transform: str = "logit", min_cells: int = 10
@@ -51,8 +67,7 @@ def abundance_test(
     rows = np.flatnonzero(counts.sum(axis=1) >= min_cells)
     model, cells = checked_model(samples, rows), counts.to_numpy()[rows]
     values, shares = transformed(cells, transform), cells / cells.sum(axis=1, keepdims=True)
-    solver, df = np.linalg.pinv(model.matrix), len(rows) - model.matrix.shape[1]
-    effects, tables = solver @ values, []
+    tables = []
     for contrast in model.contrasts:
         levels = samples.table[contrast.condition].to_numpy()[rows]
         tested, base = levels == contrast.level, levels == contrast.reference
@@ -61,19 +76,10 @@ def abundance_test(
             proportion=shares[tested].mean(axis=0),
             reference_proportion=shares[base].mean(axis=0),
             fold_change=lambda table: table["proportion"] / table["reference_proportion"],
-            effect=effects[contrast.column],
-            **dict.fromkeys(("statistic", "pvalue", "padj"), np.nan),
+            **_moderated_test(values, model.matrix, contrast),
             n_samples=tested.sum(),
             n_reference_samples=base.sum(),
         )
-        if contrast.testable:
-            variances, gained = moderate(((values - model.matrix @ effects) ** 2).sum(0) / df, df)
-            table["statistic"] = table["effect"] / np.sqrt(
-                variances * (solver[contrast.column] ** 2).sum()
-            )
-            freedom = min(df + gained, df * (counts.shape[1] - 1))
-            table["pvalue"] = 2 * stats.t.sf(table["statistic"].abs(), freedom)
-            table["padj"] = stats.false_discovery_control(table["pvalue"])
         tables.append(table)
     result = pd.concat(tables, ignore_index=True)
     result.attrs = {"notes": model.notes, "adjusted": samples.adjust}

@@ -26,6 +26,19 @@ def _loss(counts: np.ndarray, mu: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     terms = (counts + size) * np.log1p(spread) - counts * np.log(spread) - gammaln(counts + size)
     return terms.sum(axis=0) + len(counts) * gammaln(size)
 
+# %% ../../nbs/source/statistics/inference.ipynb #7d6a10b7
+def _batches(counts: np.ndarray, design: np.ndarray) -> list[slice]:
+    step = max(1, min(2**15 // len(design), 2**23 // design.size))
+    return [slice(start, start + step) for start in range(0, counts.shape[1], step)]
+
+# %% ../../nbs/source/statistics/inference.ipynb #40f7127d
+def _lin_reg_mu(
+    counts: np.ndarray, size_factors: np.ndarray, design_matrix: np.ndarray, min_mu: float
+) -> np.ndarray:
+    factors = np.asarray(size_factors)[:, None]
+    fitted = design_matrix @ (np.linalg.pinv(design_matrix) @ (counts / factors))
+    return np.maximum(factors * fitted, min_mu)
+
 # %% ../../nbs/source/statistics/inference.ipynb #984f8503
 _RIDGE = 1e-6
 
@@ -50,6 +63,28 @@ def _fit_means(
     spread = design @ np.linalg.inv(_information(design, mu, alpha) + ridge)
     return beta, (spread * design).sum(axis=2).T * mu / (1 + alpha * mu), ~moving
 
+# %% ../../nbs/source/statistics/inference.ipynb #6f897aff
+def _irls(
+    counts: np.ndarray,
+    size_factors: np.ndarray,
+    design_matrix: np.ndarray,
+    disp: np.ndarray,
+    min_mu: float,
+    beta_tol: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    factors, design = np.asarray(size_factors), design_matrix
+    with np.errstate(all="ignore"):  # a gene that diverges is refitted below
+        parts = [
+            _fit_means(counts[:, at], disp[at], factors, design, min_mu)
+            for at in _batches(counts, design)
+        ]
+    beta, leverage, converged = (np.hstack(part) for part in zip(*parts))
+    if (hard := ~converged).any():
+        one_by_one = DefaultInference(n_cpus=1).irls
+        again = one_by_one(counts[:, hard], factors, design, disp[hard], min_mu, beta_tol)
+        beta[:, hard], leverage[:, hard], converged[hard] = again[0].T, again[2], again[3]
+    return beta.T, factors[:, None] * np.exp(design @ beta), leverage, converged
+
 # %% ../../nbs/source/statistics/inference.ipynb #9ac005b4
 def _minimise(
     loss: Callable[[np.ndarray], np.ndarray], low: float, high: float, n: int
@@ -68,83 +103,55 @@ def _minimise(
         point, value = np.where(better, trial, point), np.minimum(trial_value, value)
     return point
 
-# %% ../../nbs/source/statistics/inference.ipynb #7d6a10b7
-def _batches(counts: np.ndarray, design: np.ndarray) -> list[slice]:
-    step = max(1, min(2**15 // len(design), 2**23 // design.size))
-    return [slice(start, start + step) for start in range(0, counts.shape[1], step)]
+# %% ../../nbs/source/statistics/inference.ipynb #8d7c9e64
+def _alpha_mle(
+    counts: np.ndarray,
+    design_matrix: np.ndarray,
+    mu: np.ndarray,
+    alpha_hat: np.ndarray,
+    min_disp: float,
+    max_disp: float,
+    prior_disp_var: float | None = None,
+    **_: Any,
+) -> tuple[np.ndarray, np.ndarray]:
+    def fit(at: slice) -> np.ndarray:
+        y, means, centre = counts[:, at].astype(float), mu[:, at].copy(), np.log(alpha_hat[at])
 
+        def loss(log_alpha: np.ndarray) -> np.ndarray:
+            alpha = np.exp(log_alpha)
+            cox_reid = np.linalg.slogdet(_information(design_matrix, means, alpha))[1] / 2
+            prior = (log_alpha - centre) ** 2 / (2 * (prior_disp_var or np.inf))
+            return _loss(y, means, alpha) + cox_reid + prior
 
+        return _minimise(loss, np.log(min_disp), np.log(max_disp), len(centre))
+
+    alpha = np.exp(np.hstack([fit(at) for at in _batches(counts, design_matrix)]))
+    return alpha, np.ones(len(alpha), dtype=bool)
+
+# %% ../../nbs/source/statistics/inference.ipynb #129a8cb6
+def _wald_test(
+    design_matrix: np.ndarray,
+    disp: np.ndarray,
+    lfc: np.ndarray,
+    mu: np.ndarray,
+    ridge_factor: np.ndarray,
+    contrast: np.ndarray,
+    **_: Any,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def variance(at: slice) -> np.ndarray:
+        information = _information(design_matrix, mu[:, at], disp[at])
+        side = np.linalg.solve(information + ridge_factor, contrast[None, :, None])[..., 0]
+        return np.einsum("gi,gij,gj->g", side, information, side)
+
+    error = np.sqrt(np.hstack([variance(at) for at in _batches(mu, design_matrix)]))
+    statistic = lfc @ contrast / error
+    return 2 * ndtr(-np.abs(statistic)), statistic, error
+
+# %% ../../nbs/source/statistics/inference.ipynb #2bb14998
 class BatchedInference(DefaultInference):
-    """pydeseq2's fits, vectorised over genes. The argument names are pydeseq2's."""
+    """pydeseq2's fits, vectorised over genes."""
 
-    def lin_reg_mu(
-        self, counts: np.ndarray, size_factors: np.ndarray, design_matrix: np.ndarray, min_mu: float
-    ) -> np.ndarray:
-        factors = np.asarray(size_factors)[:, None]
-        fitted = design_matrix @ (np.linalg.pinv(design_matrix) @ (counts / factors))
-        return np.maximum(factors * fitted, min_mu)
-
-    def irls(
-        self,
-        counts: np.ndarray,
-        size_factors: np.ndarray,
-        design_matrix: np.ndarray,
-        disp: np.ndarray,
-        min_mu: float,
-        beta_tol: float,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        factors, design = np.asarray(size_factors), design_matrix
-        with np.errstate(all="ignore"):  # a gene that diverges is refitted below
-            parts = [
-                _fit_means(counts[:, at], disp[at], factors, design, min_mu)
-                for at in _batches(counts, design)
-            ]
-        beta, leverage, converged = (np.hstack(part) for part in zip(*parts))
-        if (hard := ~converged).any():
-            again = super().irls(counts[:, hard], factors, design, disp[hard], min_mu, beta_tol)
-            beta[:, hard], leverage[:, hard], converged[hard] = again[0].T, again[2], again[3]
-        return beta.T, factors[:, None] * np.exp(design @ beta), leverage, converged
-
-    def alpha_mle(
-        self,
-        counts: np.ndarray,
-        design_matrix: np.ndarray,
-        mu: np.ndarray,
-        alpha_hat: np.ndarray,
-        min_disp: float,
-        max_disp: float,
-        prior_disp_var: float | None = None,
-        **_: Any,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        def fit(at: slice) -> np.ndarray:
-            y, means, centre = counts[:, at].astype(float), mu[:, at].copy(), np.log(alpha_hat[at])
-
-            def loss(log_alpha: np.ndarray) -> np.ndarray:
-                alpha = np.exp(log_alpha)
-                cox_reid = np.linalg.slogdet(_information(design_matrix, means, alpha))[1] / 2
-                prior = (log_alpha - centre) ** 2 / (2 * (prior_disp_var or np.inf))
-                return _loss(y, means, alpha) + cox_reid + prior
-
-            return _minimise(loss, np.log(min_disp), np.log(max_disp), len(centre))
-
-        alpha = np.exp(np.hstack([fit(at) for at in _batches(counts, design_matrix)]))
-        return alpha, np.ones(len(alpha), dtype=bool)
-
-    def wald_test(
-        self,
-        design_matrix: np.ndarray,
-        disp: np.ndarray,
-        lfc: np.ndarray,
-        mu: np.ndarray,
-        ridge_factor: np.ndarray,
-        contrast: np.ndarray,
-        **_: Any,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        def variance(at: slice) -> np.ndarray:
-            information = _information(design_matrix, mu[:, at], disp[at])
-            side = np.linalg.solve(information + ridge_factor, contrast[None, :, None])[..., 0]
-            return np.einsum("gi,gij,gj->g", side, information, side)
-
-        error = np.sqrt(np.hstack([variance(at) for at in _batches(mu, design_matrix)]))
-        statistic = lfc @ contrast / error
-        return 2 * ndtr(-np.abs(statistic)), statistic, error
+    lin_reg_mu = staticmethod(_lin_reg_mu)
+    irls = staticmethod(_irls)
+    alpha_mle = staticmethod(_alpha_mle)
+    wald_test = staticmethod(_wald_test)

@@ -16,7 +16,7 @@ from scipy.special import log_ndtr
 from ..data._blocks import as_csr
 from ..data._design import as_codes
 from ._markers import MIN_SCORE, Expression
-from ._ranks import rank_test
+from ._ranks import correct_for_ties, rank_test, z_score
 
 # %% ../../nbs/source/statistics/lineage.ipynb #8078820c
 def _fisher(score: np.ndarray) -> np.ndarray:
@@ -32,20 +32,52 @@ def lineage_score(logged: ArrayLike, labels: np.ndarray | pd.Series | pd.Categor
     highest = result["mean"].argmax(axis=0)[None]
     return float(_fisher(np.take_along_axis(result["tie_corrected"], highest, axis=0)).sum())
 
+# %% ../../nbs/source/statistics/lineage.ipynb #294f16e8
+def _against_low(
+    values: np.ndarray, groups: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The AUC and the tie-corrected z of the groups 1, 2, ... against group 0, for one gene.
+
+    `values` and `groups` are those of the non-zero entries; `sizes` count all cells.
+    """
+    levels, level = np.unique(np.append(values, 0), return_inverse=True)
+    tally = np.bincount(groups * len(levels) + level[:-1], minlength=len(sizes) * len(levels))
+    tally = tally.reshape(len(sizes), -1).astype(float)
+    tally[:, level[-1]] = sizes - tally.sum(axis=1)
+    low, high, n_low, n_high = tally[0], tally[1:], sizes[0], sizes[1:]
+    auc = high @ (low.cumsum() - low / 2) / (n_high * n_low)
+    runs = high + low
+    cubes = (runs * runs * runs).sum(axis=1)
+    return auc, correct_for_ties(z_score(auc, n_high, n_low), cubes, n_high + n_low)
+
 # %% ../../nbs/source/statistics/lineage.ipynb #541a81c3
 def _evidence(data: Expression, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """-2 ln p and 2 AUC - 1, clusters by `genes`; zero where a gene gives no support."""
-    columns, means = data.logged[:, genes].tocsc(), data.means[:, genes]
-    chi2, strength = np.zeros_like(means), np.zeros_like(means)
-    high = means > (means.min(axis=0) + means.max(axis=0)) / 2
-    for gene, cluster in zip(*np.nonzero(high.T)):
-        inside = data.clusters.codes == cluster
-        rows = inside | ~high[data.clusters.codes, gene]
-        result = rank_test(columns[:, [gene]].tocsr()[rows], inside[rows].astype(np.int64))
-        auc, score = result["auc"][1, 0], result["tie_corrected"][1, 0]
-        if auc >= 0.65 and score >= MIN_SCORE:
-            chi2[cluster, gene], strength[cluster, gene] = _fisher(score), 2 * auc - 1
-    return chi2, strength
+    columns, means, codes = data.logged[:, genes].tocsc(), data.means[:, genes], data.clusters.codes
+    auc, score, sizes = np.zeros_like(means), np.zeros_like(means), np.bincount(codes)
+    is_high = means > (means.min(axis=0) + means.max(axis=0)) / 2
+    for gene in np.flatnonzero(is_high.any(axis=0)):
+        high, stored = is_high[:, gene], slice(*columns.indptr[gene : gene + 2])
+        group_of = high * high.cumsum()  # 0 for every low cluster
+        groups, group_sizes = group_of[codes[columns.indices[stored]]], np.bincount(group_of, sizes)
+        auc[high, gene], score[high, gene] = _against_low(columns.data[stored], groups, group_sizes)
+    supports = (auc >= 0.65) & (score >= MIN_SCORE)
+    return np.where(supports, _fisher(score), 0), np.where(supports, 2 * auc - 1, 0)
+
+# %% ../../nbs/source/statistics/lineage.ipynb #7e62b656
+def _candidate(name: str, genes: pd.Index, chi2: np.ndarray, strength: np.ndarray) -> pd.DataFrame:
+    """How well one name suits each cluster, from the evidence of its `genes`."""
+    supports = chi2 > 0
+    n = supports.sum(axis=1)
+    columns = {
+        "name": name,
+        "fits": (2 * n > supports.any(axis=0).sum()) & (n >= min(len(genes) / 2, 5)),
+        "score": chi2.sum(axis=1),
+        "support": n / len(genes),
+        "strength": strength.sum(axis=1) / np.maximum(n, 1),
+        "genes": [list(map(str, genes[row])) for row in supports],
+    }
+    return pd.DataFrame(columns)
 
 # %% ../../nbs/source/statistics/lineage.ipynb #302df3d9
 def _verdict(found: pd.DataFrame) -> dict[str, object]:
@@ -58,9 +90,8 @@ def _verdict(found: pd.DataFrame) -> dict[str, object]:
     if not best["fits"]:
         return row | {"name": None, "note": f"too few markers of {best['name']}"}
     for _, rival in others.iterrows():
-        if rival["strength"] >= 0.8 * best["strength"] and not set(rival["genes"]) < set(
-            best["genes"]
-        ):
+        explained = set(rival["genes"]) < set(best["genes"])
+        if rival["strength"] >= 0.8 * best["strength"] and not explained:
             return row | {"name": None, "note": f"both {best['name']} and {rival['name']}"}
     return row | {"name": best["name"], "note": ""}
 
@@ -72,18 +103,7 @@ def name_clusters(data: Expression, lists: Mapping[str, np.ndarray]) -> pd.DataF
     candidates = []
     for name, members in lists.items():
         at = np.searchsorted(genes, members)
-        supports = chi2[:, at] > 0
-        n = supports.sum(axis=1)
-        fits = (2 * n > supports.any(axis=0).sum()) & (n >= min(len(at) / 2, 5))
-        columns = {
-            "name": name,
-            "fits": fits,
-            "score": chi2[:, at].sum(axis=1),
-            "support": n / len(at),
-            "strength": strength[:, at].sum(axis=1) / np.maximum(n, 1),
-            "genes": [list(map(str, data.genes[members[row]])) for row in supports],
-        }
-        candidates.append(pd.DataFrame(columns))
+        candidates.append(_candidate(name, data.genes[members], chi2[:, at], strength[:, at]))
     rows = [_verdict(found) for _, found in pd.concat(candidates).groupby(level=0)]
     table = pd.DataFrame(rows, columns=["name", "score", "support", "genes", "note"])
     table.insert(0, "cluster", pd.Categorical(data.clusters.categories, data.clusters.categories))

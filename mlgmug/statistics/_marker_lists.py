@@ -8,6 +8,7 @@ __all__ = ['read_markers']
 # %% ../../nbs/source/statistics/marker_lists.ipynb #e8f0afb5
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import dropwhile, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -64,57 +65,51 @@ _GENES = r"^(?!.*(neg|absent|type$|count|number))(.*(gene|marker|symbol|feature)
 def _find_columns(rows: list[list[str]], genes: pd.Index) -> tuple[int, list[int], bool] | None:
     """The column of types, the columns of genes, and whether there is a header."""
     header, columns = rows[0], _columns(rows)
-    with_genes = [
-        at for at, column in enumerate(columns) if _holds_genes(column[1:] or column, genes)
-    ]
-    without = [
-        at
-        for at, column in enumerate(columns)
-        if at not in with_genes and _names(column[1:] or column)
-    ]
+    bodies = dict(enumerate(column[1:] or column for column in columns))
+    with_genes = [at for at, body in bodies.items() if _holds_genes(body, genes)]
+    without = [at for at, body in bodies.items() if at not in with_genes and _names(body)]
     types = [at for pattern in _TYPES for at in _headed(header, pattern)]
     named = [at for at in _headed(header, _GENES) if at not in types[:1]]
     if named and (types or len(without) == 1):
         overflow = range(len(header), len(columns)) if named[-1] == len(header) - 1 else []
         named = [at for at in named if at in with_genes] or named
         return (types or without)[0], [*named, *overflow], True
-    if (
-        len(without) == 1
-        and with_genes
-        and _holds_genes([columns[at][0] for at in with_genes], genes)
-    ):
+    first_genes = [columns[at][0] for at in with_genes]
+    if len(without) == 1 and with_genes and _holds_genes(first_genes, genes):
         return without[0], [at for at in range(len(columns)) if at != without[0]], False
     return None
+
+# %% ../../nbs/source/statistics/marker_lists.ipynb #04a207bc
+def _entries(rows: list[list[str]], genes: pd.Index) -> Iterator[tuple[str, list[str]]]:
+    """Yield a type and some of its genes, again and again; nothing if the shape is unclear."""
+    if found := _find_columns(rows, genes):
+        (type_at, genes_at, has_header), name = found, ""
+        for row in zip(*_columns([row for row in rows if not has_header or row != rows[0]])):
+            name = row[type_at] or name  # a spreadsheet's merged cell is saved in its first row
+            yield name, _names([row[at] for at in genes_at if at < len(row)])
+    elif not _holds_genes(rows[0], genes):
+        columns = [column for column in _columns(rows) if _names(column[1:])]
+        if all(_holds_genes(column[1:], genes) for column in columns):
+            yield from ((name, _names(fields)) for name, *fields in columns)
 
 # %% ../../nbs/source/statistics/marker_lists.ipynb #fd77d5e3
 def _read_table(path: Path, genes: pd.Index) -> dict[str, list[str]]:
     if not (rows := _rows(path)):
         raise ValueError(f"{path.name} is empty.")
     labels = [row[0] for row in rows[1:]]
-    if {len(row) for row in rows[1:]} == {len(rows[0]) + 1} and (
-        "".join(labels).isdigit() or _holds_genes(labels, genes)
-    ):
-        rows[0] = ["", *rows[0]]  # R writes row names, and no heading for them
-    lists: dict[str, list[str]] = {}
-    if found := _find_columns(rows, genes):
-        (type_at, genes_at, has_header), name = found, ""
-        for row in zip(*_columns([row for row in rows if not has_header or row != rows[0]])):
-            name = row[type_at] or name  # a spreadsheet's merged cell is saved in its first row
-            lists.setdefault(name, []).extend(_names([row[at] for at in genes_at if at < len(row)]))
-    elif not _holds_genes(rows[0], genes):
-        columns = [column for column in _columns(rows) if _names(column[1:])]
-        if all(_holds_genes(column[1:], genes) for column in columns):
-            for name, *fields in columns:
-                lists.setdefault(name, []).extend(_names(fields))
-    if not any(lists.values()) or "" in lists:
+    short_header = {len(row) for row in rows[1:]} == {len(rows[0]) + 1}
+    if short_header and ("".join(labels).isdigit() or _holds_genes(labels, genes)):
+        rows[0] = ["", *rows[0]]
+    merged: dict[str, tuple[str, list[str]]] = {}
+    for name, members in _entries(rows, genes):
+        merged.setdefault(normalize("NFKC", name).casefold(), (name, []))[1].extend(members)
+    lists = {name: members for name, members in merged.values() if members}
+    if not lists or "" in merged:
         raise ValueError(
             f"Cannot tell cell types from genes in {path.name}, which starts with {rows[0][:4]}. "
             "Give it two columns headed cell_type and gene, with a type in the first row."
         )
-    merged: dict[str, tuple[str, list[str]]] = {}
-    for name, members in lists.items():  # "B cell" and "B Cell" are one type
-        merged.setdefault(normalize("NFKC", name).casefold(), (name, []))[1].extend(members)
-    return {name: members for name, members in merged.values() if members}
+    return lists
 
 # %% ../../nbs/source/statistics/marker_lists.ipynb #43de8530
 def read_markers(source: GeneSets, genes: pd.Index) -> dict[str, np.ndarray]:

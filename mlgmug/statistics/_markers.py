@@ -16,8 +16,7 @@ import scipy.sparse as sp
 from scipy.special import ndtr
 
 from .._base import check_choice
-from ..data._design import indicator
-from ._ranks import rank_test
+from ._ranks import cluster_sums, rank_test
 
 # %% ../../nbs/source/statistics/markers.ipynb #725a1a01
 @dataclass
@@ -33,8 +32,8 @@ class Expression:
     @cached_property
     def means(self) -> np.ndarray:
         """The mean of each gene in each cluster."""
-        members = indicator(self.clusters.codes).T.tocsr()
-        return (members @ self.logged).toarray() / np.bincount(self.clusters.codes)[:, None]
+        codes = self.clusters.codes
+        return cluster_sums(self.logged, codes) / np.bincount(codes)[:, None]
 
 # %% ../../nbs/source/statistics/markers.ipynb #9693053b
 Test = tuple[str, np.ndarray, dict[str, np.ndarray]]  # condition, cluster codes, their results

@@ -63,7 +63,10 @@ def _freedom(genes: pd.DataFrame, prior: float, df: int) -> float:
     weight = prior / (prior + noise)
     return prior_df(weight**2 * noise + (1 - weight) ** 2 * scatter)
 
-# %% ../../nbs/source/statistics/pseudobulk.ipynb #20adede1
+# %% ../../nbs/source/statistics/pseudobulk.ipynb #0c2f6133
+_COLUMNS = ["mean", "log2_fold_change", "standard_error", "statistic", "pvalue", "padj"]
+
+
 def _tested(counts: np.ndarray, model: Model, inference: Any = None) -> list[pd.DataFrame]:
     """One table of genes for each testable contrast."""
     from pydeseq2.ds import DeseqStats
@@ -88,9 +91,6 @@ def _tested(counts: np.ndarray, model: Model, inference: Any = None) -> list[pd.
             table.loc[known, "padj"] = stats.false_discovery_control(table["pvalue"][known])
             tables.append(table)
     return tables
-
-
-_COLUMNS = ["mean", "log2_fold_change", "standard_error", "statistic", "pvalue", "padj"]
 
 # %% ../../nbs/source/statistics/pseudobulk.ipynb #7ff23442
 def _described(counts: np.ndarray, model: Model) -> list[pd.DataFrame]:

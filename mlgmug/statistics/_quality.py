@@ -12,21 +12,13 @@ import scipy.sparse as sp
 
 from ..data._design import indicator
 from ..data._symbols import to_symbols
-from ._ranks import rank_test
+from ._ranks import cluster_sums, rank_test
 
 # %% ../../nbs/source/statistics/quality.ipynb #f7bded3c
 def is_mitochondrial(genes: pd.Index) -> np.ndarray:
     """Which of `genes` lie on the mitochondrial genome."""
-    proteins = [
-        "ATP6",
-        "ATP8",
-        "COX1",
-        "COX2",
-        "COX3",
-        "CYTB",
-        "ND4L",
-        *(f"ND{n}" for n in "123456"),
-    ]
+    subunits = ["ATP6", "ATP8", "COX1", "COX2", "COX3", "CYTB", "ND4L"]
+    proteins = subunits + [f"ND{number}" for number in range(1, 7)]
     prefixed = genes.astype(str).str.match("mt[-:.]", case=False)
     return prefixed | pd.Index(to_symbols(genes)).isin(proteins)
 
@@ -52,6 +44,14 @@ def _own_genes(counts: sp.csr_matrix, codes: np.ndarray, nearest: np.ndarray) ->
     clear = share - share[nearest] > 5 * np.sqrt(variance + variance[nearest])
     return (clear & (share > 2 * share[nearest])).sum(axis=1)
 
+# %% ../../nbs/source/statistics/quality.ipynb #310ed9f7
+def _plain_clusters(counts: sp.csr_matrix, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's nearest one, and whether hardly a gene sets it apart from that."""
+    sums = cluster_sums(counts, codes)
+    nearest = nearest_clusters(np.log1p(1e4 * sums / sums.sum(axis=1, keepdims=True).clip(1e-9)))
+    enough = np.bincount(codes) >= 20
+    return nearest, (_own_genes(counts, codes, nearest) < 5) & enough & enough[nearest]
+
 # %% ../../nbs/source/statistics/quality.ipynb #ba56c659
 def _separates(values: np.ndarray, codes: np.ndarray, nearest: np.ndarray) -> np.ndarray:
     """1 where `values` set a cluster above its nearest one, -1 below, else 0."""
@@ -63,6 +63,20 @@ def _separates(values: np.ndarray, codes: np.ndarray, nearest: np.ndarray) -> np
         low, high = sorted(medians[[cluster, other]])
         signs[cluster] = np.sign(auc - 0.5) * (abs(auc - 0.5) > 0.35 and high >= 2 * low)
     return signs
+
+# %% ../../nbs/source/statistics/quality.ipynb #1b46f0db
+def _made_by_depth(
+    totals: np.ndarray, codes: np.ndarray, nearest: np.ndarray, plain: np.ndarray
+) -> np.ndarray:
+    side = _separates(totals, codes, nearest)
+    mutual = plain[nearest] & (nearest[nearest] == np.arange(len(nearest)))
+    return plain & ((side < 0) | ((side > 0) & mutual))
+
+# %% ../../nbs/source/statistics/quality.ipynb #04125f13
+def _led_by(genes: pd.Index, markers: pd.DataFrame, n_clusters: int) -> np.ndarray:
+    """Which clusters have three of `genes` among their ten best markers."""
+    leading = markers[(markers["rank"] <= 10) & markers["gene"].isin(genes)]
+    return np.bincount(leading["cluster"].cat.codes, minlength=n_clusters) >= 3
 
 # %% ../../nbs/source/statistics/quality.ipynb #cf404a83
 def cluster_quality(
@@ -80,25 +94,13 @@ def cluster_quality(
     codes, mitochondrial = clusters.codes.astype(np.int64), is_mitochondrial(genes)
     totals = counts @ np.ones(len(genes), dtype=np.float32)
     shares = counts @ mitochondrial.astype(np.float32) / totals
-    table = (
-        pd.DataFrame({"library_size": totals, "mitochondrial_share": shares})
-        .groupby(codes)
-        .median()
-    )
-    others = counts[:, ~mitochondrial]
-    sums = (indicator(codes).T.tocsr() @ others).toarray()
-    nearest = nearest_clusters(np.log1p(1e4 * sums / sums.sum(axis=1, keepdims=True).clip(1e-9)))
-    # In a handful of cells, finding no genes proves nothing.
-    enough = np.bincount(codes) >= 20
-    plain = (_own_genes(others, codes, nearest) < 5) & enough & enough[nearest]
-
-    leading = markers[(markers["rank"] <= 10) & markers["gene"].isin(genes[mitochondrial])]
-    led = np.bincount(leading["cluster"].cat.codes, minlength=len(table)) >= 3
+    measures = pd.DataFrame({"library_size": totals, "mitochondrial_share": shares})
+    table = measures.groupby(codes).median()
+    nearest, plain = _plain_clusters(counts[:, ~mitochondrial], codes)
     dying = (_separates(shares, codes, nearest) > 0) & (table["mitochondrial_share"] >= 0.05)
-    depth = _separates(totals, codes, nearest) * raw
-    mutual = plain[nearest] & (nearest[nearest] == np.arange(len(nearest)))
-    shallow = plain & ((depth < 0) | ((depth > 0) & mutual))
-    flags = [dying & (plain | led), shallow], ["mitochondrial share", "library size"]
+    dying &= plain | _led_by(genes[mitochondrial], markers, len(table))
+    shallow = _made_by_depth(totals, codes, nearest, plain) & raw
+    flags = [dying, shallow], ["mitochondrial share", "library size"]
     table["nearest"], table["flag"] = clusters.categories[nearest], np.select(*flags, default="")
     if not raw:
         table["library_size"] = np.nan

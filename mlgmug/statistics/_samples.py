@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .._base import check_choice
+from ..data._blocks import check_memory
 from ..data._design import Keys, as_list, column, factor
 
 # %% ../../nbs/source/statistics/samples.ipynb #69d91285
@@ -62,6 +63,26 @@ class Samples:
 def _text(obs: pd.DataFrame, key: str) -> pd.Categorical:
     return pd.Categorical(column(obs, key)).remove_unused_categories().rename_categories(str)
 
+# %% ../../nbs/source/statistics/samples.ipynb #b8579aa4
+def _batch_sets(codes: np.ndarray, batches: pd.Series) -> pd.Categorical:
+    """Each sample's batches, joined into one label."""
+    seen = pd.crosstab(codes, batches.array) > 0
+    return pd.Categorical([" + ".join(seen.columns[row]) for row in seen.to_numpy()])
+
+
+def _joined(table: pd.DataFrame) -> pd.Series:
+    return table.astype(str).agg(" / ".join, axis=1)
+
+# %% ../../nbs/source/statistics/samples.ipynb #913c5657
+def _check_roles(conditions: list[str], replicates: list[str]) -> None:
+    if not conditions:
+        raise ValueError("There is no condition to test. Name its column with condition_key=.")
+    if set(conditions) & set(replicates):
+        raise ValueError(
+            "The sample and pair columns cannot be a condition: they name the replicates, "
+            "such as the animal or the donor."
+        )
+
 # %% ../../nbs/source/statistics/samples.ipynb #30c7a983
 def find_samples(
     obs: pd.DataFrame,
@@ -74,30 +95,23 @@ def find_samples(
 ) -> Samples:
     """Group the cells of `obs` into the samples that a test compares."""
     references = reference_levels(obs, condition_key, reference)
-    if not references:
-        raise ValueError("There is no condition to test. Name its column with condition_key=.")
-    if sample_key in references or pair_key in references:
-        raise ValueError(
-            "The sample and pair columns cannot be a condition: they name the replicates, "
-            "such as the animal or the donor."
-        )
     replicates = as_list(sample_key) + as_list(pair_key)
+    _check_roles(list(references), replicates)
     batches = [key for key in as_list(batch_key) if key not in [*references, *replicates]]
     keys = list(dict.fromkeys([*(replicates or batches), *references]))
     cells = pd.DataFrame({key: _text(obs, key) for key in [*keys, *batches]})
     groups = cells.groupby(keys, observed=True)
     codes, table = groups.ngroup().to_numpy(), groups.size().index.to_frame(index=False)
-    table.index = pd.Index(table.astype(str).agg(" / ".join, axis=1))
+    table.index = pd.Index(_joined(table))
     adjust = as_list(pair_key)
     for key in batches:
-        seen = pd.crosstab(codes, cells[key].array) > 0
-        table[key] = pd.Categorical([" + ".join(seen.columns[row]) for row in seen.to_numpy()])
+        table[key] = _batch_sets(codes, cells[key])
         if not replicates or table[key].duplicated().any():
             adjust.append(key)
     # A label such as "1" names the same sample only within one pair.
     if sample_key and sample_key != pair_key and table.duplicated(replicates).any():
         adjust.append(" / ".join(replicates))
-        table[adjust[-1]] = pd.Categorical(table[replicates].astype(str).agg(" / ".join, axis=1))
+        table[adjust[-1]] = pd.Categorical(_joined(table[replicates]))
     return Samples(codes, table, references, adjust, bool(replicates))
 
 # %% ../../nbs/source/statistics/samples.ipynb #0d19c91b
@@ -125,7 +139,21 @@ class Model:
     contrasts: list[Contrast]
     notes: list[str]
 
+# %% ../../nbs/source/statistics/samples.ipynb #1f1bddff
+def _design(table: pd.DataFrame, samples: Samples) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    """The design matrix, and the column and level behind each of its columns but the first."""
+    terms = [
+        (key, level)
+        for key in [*samples.adjust, *samples.references]
+        for level in table[key].cat.categories
+        if level != samples.references.get(key)
+    ]
+    what = f"A design of {len(table):,} samples and {len(terms):,} levels"
+    check_memory(32 * len(table) * len(terms), what, "Check the sample, pair and batch columns.")
+    columns = (table[key] == level for key, level in terms)
+    return np.column_stack([np.ones(len(table)), *columns]), terms
 
+# %% ../../nbs/source/statistics/samples.ipynb #a9099841
 def _independent(matrix: np.ndarray) -> list[int]:
     """The columns that are no combination of earlier ones."""
     basis, kept = np.empty((len(matrix), 0)), []
@@ -139,17 +167,8 @@ def _independent(matrix: np.ndarray) -> list[int]:
 # %% ../../nbs/source/statistics/samples.ipynb #9ed3e0b3
 def build_model(samples: Samples, rows: np.ndarray | None = None) -> Model:
     """The additive model of the given rows of `samples.table`; all of them by default."""
-    table, references = (
-        samples.table.iloc[slice(None) if rows is None else rows],
-        samples.references,
-    )
-    terms = [
-        (key, level)
-        for key in [*samples.adjust, *references]
-        for level in table[key].cat.categories
-        if level != references.get(key)
-    ]
-    full = np.column_stack([np.ones(len(table)), *(table[key] == level for key, level in terms)])
+    table = samples.table if rows is None else samples.table.iloc[rows]
+    (full, terms), references = _design(table, samples), samples.references
     kept, contrasts, notes = _independent(full), [], []
     for index, (key, level) in enumerate(terms, start=1):
         if key not in references:

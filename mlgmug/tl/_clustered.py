@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from anndata import AnnData
 
 from .._base import Rng, check_count, log
@@ -41,10 +42,13 @@ def rna(data: Any) -> AnnData:
     """An AnnData itself, or the RNA modality of a MuData with all its cell columns."""
     return next(iter(modalities(data).values())) if hasattr(data, "mod") else data
 
-# %% ../../nbs/source/tl/clustered.ipynb #395b9198
-MAX_RANKED = 50_000
+# %% ../../nbs/source/tl/clustered.ipynb #02b4ac10
+def _log_values(cells: Cells) -> sp.csr_matrix:
+    if cells.units in LOG_BASES:
+        return with_values(cells.values, np.log1p(cells.values.data))
+    return cells.logged()
 
-
+# %% ../../nbs/source/tl/clustered.ipynb #cead107f
 @dataclass
 class Clustered:
     """An AnnData, one of its clusterings, and the user's options."""
@@ -99,15 +103,14 @@ class Clustered:
     @cached_property
     def expression(self) -> Expression:
         """Their log values and labels."""
-        values, rows = self.cells.values, self.rows
-        as_given = self.source.units in LOG_BASES
-        logged = with_values(values, np.log1p(values.data)) if as_given else self.cells.logged()
+        labels, conditions = self.labels[self.rows], self.conditions[self.rows]
         sizes = pd.crosstab(self.conditions.codes, self.labels.codes).to_numpy()
-        return Expression(
-            logged, self.source.genes, self.labels[rows], self.conditions[rows], sizes
-        )
+        return Expression(_log_values(self.cells), self.source.genes, labels, conditions, sizes)
 
-# %% ../../nbs/source/tl/clustered.ipynb #b8d67ed6
+# %% ../../nbs/source/tl/clustered.ipynb #ebb72c93
+MAX_RANKED = 50_000
+
+
 def clustered(
     adata: AnnData, key: str | None, *, max_cells: int = MAX_RANKED, rng: Rng = 0, **given: Any
 ) -> Clustered:

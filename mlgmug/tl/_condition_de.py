@@ -17,38 +17,39 @@ from ..statistics._pseudobulk import differential_expression, pseudobulk
 from ..statistics._samples import Reference, Samples, build_model, checked_model
 from ._clustered import Clustered, clustered, counts_of, samples_of
 
+# %% ../../nbs/source/tl/condition_de.ipynb #5deec10b
+def _pseudobulks(
+    source: Source, labels: pd.Categorical, samples: Samples, min_cells: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The summed counts, and the cluster and the sample of each of their rows."""
+    n_samples = len(samples.table)
+    pairs = labels.codes * np.int64(n_samples) + samples.codes
+    used, groups, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+    enough = sizes >= min_cells
+    row_of = np.where(enough, enough.cumsum() - 1, enough.sum())
+    sums = pseudobulk(source.matrix, row_of[groups])[: enough.sum()]
+    return sums, used[enough] // n_samples, used[enough] % n_samples
+
 # %% ../../nbs/source/tl/condition_de.ipynb #77c69d77
 def _by_cluster(
     source: Source, labels: pd.Categorical, samples: Samples, min_cells: int
-) -> pd.DataFrame:
-    n_samples = len(samples.table)
-    used, groups = np.unique(
-        labels.codes * np.int64(n_samples) + samples.codes, return_inverse=True
-    )
-    sums, enough = pseudobulk(source.matrix, groups), np.bincount(groups) >= min_cells
+) -> tuple[list[pd.DataFrame], list[str]]:
+    """A table for each cluster that can be tested, and notes on what cannot."""
+    sums, cluster_of, sample_of = _pseudobulks(source, labels, samples, min_cells)
     tables, notes = [], []
     for code, name in enumerate(progress(labels.categories, "Testing clusters")):
-        rows = enough & (used // n_samples == code)
-        model = build_model(samples, used[rows] % n_samples)
+        rows = cluster_of == code
+        model = build_model(samples, sample_of[rows])
         notes += [f"Cluster {name}: {note}." for note in model.notes]
         if not model.contrasts:
             continue
         if (table := differential_expression(sums[rows], source.genes, model)).empty:
             notes.append(f"Cluster {name}: too few genes have enough counts.")
             continue
-        table.insert(
-            0, "cluster", pd.Categorical.from_codes([code] * len(table), labels.categories)
-        )
+        column = pd.Categorical.from_codes(np.full(len(table), code), labels.categories)
+        table.insert(0, "cluster", column)
         tables.append(table)
-    if not tables:
-        raise ValueError(f"No cluster can be tested with min_cells={min_cells}. {notes[0]}")
-    if notes:
-        log.info(f"Left out {len(notes)} comparisons. The first: {notes[0]}")
-    result = pd.concat(tables, ignore_index=True)
-    if result["pvalue"].isna().all():
-        log.info("No samples replicate the conditions, so genes get fold changes and no p-values.")
-    result.attrs = {"notes": notes, "adjusted": samples.adjust}
-    return result
+    return tables, notes
 
 # %% ../../nbs/source/tl/condition_de.ipynb #977f5817
 def condition_effects(
@@ -61,7 +62,16 @@ def condition_effects(
     """`condition_de`, for a clustering whose matrix may already have been checked."""
     samples = samples_of(data, pair_key, reference)
     checked_model(samples)  # before any pass over the matrix
-    return _by_cluster(counts_of(data, search), data.labels, samples, min_cells)
+    tables, notes = _by_cluster(counts_of(data, search), data.labels, samples, min_cells)
+    if not tables:
+        raise ValueError(f"No cluster can be tested with min_cells={min_cells}. {notes[0]}")
+    if notes:
+        log.info(f"Left out {len(notes)} comparisons. The first: {notes[0]}")
+    result = pd.concat(tables, ignore_index=True)
+    if result["pvalue"].isna().all():
+        log.info("No samples replicate the conditions, so genes get fold changes and no p-values.")
+    result.attrs = {"notes": notes, "adjusted": samples.adjust}
+    return result
 
 # %% ../../nbs/source/tl/condition_de.ipynb #e28f6639
 def condition_de(

@@ -15,46 +15,40 @@ import scipy.sparse as sp
 from anndata import AnnData
 
 from .._base import check_choice, check_count
-from ..data._design import indicator
 from ..data._symbols import locate_genes
 from ..modules._enrichment import enrichment
 from ..modules._gene_sets import GeneSets, match_gene_sets, read_gene_sets
 from ..modules._knowledge import go_annotation, membership
 from ..statistics._markers import marker_table
 from ..statistics._pseudobulk import is_changed
+from ..statistics._ranks import cluster_sums
 from ._clustered import Clustered, clustered
 from ._condition_de import condition_effects
 
 # %% ../../nbs/source/tl/enrich.ipynb #dc6bd65d
 def _expressed(data: Clustered) -> np.ndarray:
     codes = data.expression.clusters.codes
-    seen = (indicator(codes).T.tocsr() @ (data.expression.logged != 0)).toarray()
+    seen = cluster_sums(data.expression.logged != 0, codes)
     return (seen >= np.maximum(0.05 * np.bincount(codes), 3)[:, None]).any(axis=0)
 
-# %% ../../nbs/source/tl/enrich.ipynb #5026cbcd
-# The columns that name a list, its genes, and its own background if it has one.
+# %% ../../nbs/source/tl/enrich.ipynb #2581d0a3
+# The columns that name a list, a mask of its genes, and its own background if it has one.
 Query: TypeAlias = tuple[dict[str, str], np.ndarray, np.ndarray | None]
 
 
-def _from_table(table: pd.DataFrame, genes: pd.Index, n_genes: int) -> Iterator[Query]:
-    if not {"cluster", "gene"} <= set(table.columns):
-        raise ValueError("The table needs the columns cluster and gene, as from tl.markers.")
-    if "padj" not in table:
-        for cluster, rows in (table[table["marker"]] if "marker" in table else table).groupby(
-            "cluster", observed=True
-        ):
-            yield (
-                {"cluster": cluster},
-                genes.isin(rows["gene"].drop_duplicates().head(n_genes)),
-                None,
-            )
-        return
+def _from_markers(table: pd.DataFrame, genes: pd.Index, n_genes: int) -> Iterator[Query]:
+    markers = table[table["marker"]] if "marker" in table else table
+    for cluster, rows in markers.groupby("cluster", observed=True):
+        leading = rows["gene"].drop_duplicates().head(n_genes)
+        yield {"cluster": cluster}, genes.isin(leading), None
+
+# %% ../../nbs/source/tl/enrich.ipynb #49c0d200
+def _from_effects(table: pd.DataFrame, genes: pd.Index, n_genes: int) -> Iterator[Query]:
     keys = ["cluster", "condition", "level", "reference"]
     for values, rows in table.groupby(keys, observed=True, sort=False):
-        fold, tested = rows["log2_fold_change"], genes.isin(rows["gene"])
-        changed = is_changed(rows)
+        fold, changed = rows["log2_fold_change"], is_changed(rows)
         # A table that was already cut down to its hits is no background.
-        background = None if changed.mean() > 0.9 else tested
+        background = None if changed.mean() > 0.9 else genes.isin(rows["gene"])
         for direction, side in (("up", fold > 0), ("down", fold < 0)):
             chosen = genes.isin(rows["gene"][changed & side].head(n_genes))
             yield dict(zip(keys, values), direction=direction), chosen, background
@@ -90,7 +84,7 @@ def module_genes(data: Clustered) -> dict[str, list[str]]:
     """The result's modules, before they were expanded."""
     return data.record.get("module_seeds", data.record.get("modules", {}))
 
-# %% ../../nbs/source/tl/enrich.ipynb #3d3b3100
+
 def _own_lists(data: Clustered, kind: str, n_genes: int) -> dict[str, list[str]]:
     views = programme_genes(data, n_genes).values()
     lists = {name: members for view in views for name, members in view.items()}
@@ -99,48 +93,54 @@ def _own_lists(data: Clustered, kind: str, n_genes: int) -> dict[str, list[str]]
         raise ValueError(f"The result {data.key!r} has no {kind}. They come from {source}.")
     return lists
 
-
+# %% ../../nbs/source/tl/enrich.ipynb #bca2e2fd
 def _queries(data: Clustered, what: str | pd.DataFrame | Mapping, n_genes: int) -> Iterator[Query]:
     genes = data.source.genes
     if isinstance(what, pd.DataFrame):
-        yield from _from_table(what, genes, n_genes)
+        if not {"cluster", "gene"} <= set(what.columns):
+            raise ValueError("The table needs the columns cluster and gene, as from tl.markers.")
+        yield from (_from_effects if "padj" in what else _from_markers)(what, genes, n_genes)
     elif not isinstance(what, str):
         for name, members in match_gene_sets(read_gene_sets(what), genes).items():
             yield {"set": name}, np.isin(np.arange(len(genes)), members), None
     elif what == "markers":
-        yield from _from_table(marker_table(data.expression), genes, n_genes)
+        yield from _from_markers(marker_table(data.expression), genes, n_genes)
     elif what == "conditions":
-        yield from _from_table(condition_effects(data, None, None), genes, n_genes)
+        yield from _from_effects(condition_effects(data, None, None), genes, n_genes)
     else:
         check_choice(what, ("markers", "conditions", "programmes", "modules"), "kind of genes")
         for name, names in _own_lists(data, what, n_genes).items():
             yield {"set": name}, genes.isin(names), None
 
-# %% ../../nbs/source/tl/enrich.ipynb #2cc5c485
-def _tester(
-    genes: pd.Index, gene_sets: GeneSets | None, max_q: float, prune: bool
-) -> Callable[[np.ndarray, np.ndarray], pd.DataFrame]:
-    """A function from masks of the chosen and the background genes to the enriched terms."""
+# %% ../../nbs/source/tl/enrich.ipynb #af921781
+def _terms(genes: pd.Index, gene_sets: GeneSets | None) -> tuple[sp.csr_matrix, pd.DataFrame]:
+    """A 0/1 matrix of genes by terms, and the terms' names."""
     if gene_sets is None:
         annotation, terms = go_annotation(genes)
+        cause = "GO is shipped for human and mouse"
     else:
         listed = pd.Series(read_gene_sets(gene_sets)).explode()
         pairs = locate_genes(listed, genes)
         members = pairs.groupby(listed.index[pairs["wanted"]])["gene"].unique()
         annotation = sp.csr_matrix(membership([*members, range(len(genes))], len(genes)).T)
         terms = pd.DataFrame({"name": [*members.index, ""]}, [*members.index, ""])
+        cause = "The sets use other names"
     if annotation.shape[1] < 2:
-        known = (
-            "GO is shipped for human and mouse" if gene_sets is None else "The sets use other names"
-        )
         raise ValueError(
             f"No term holds any gene of the data, which has names like {genes[:3].tolist()}. "
-            f"{known}: pass gene_sets= a GMT file with the data's names."
+            f"{cause}: pass gene_sets= a GMT file with the data's names."
         )
+    return annotation, terms
+
+# %% ../../nbs/source/tl/enrich.ipynb #2cc5c485
+def _tester(
+    genes: pd.Index, gene_sets: GeneSets | None, max_q: float, prune: bool
+) -> Callable[[np.ndarray, np.ndarray], pd.DataFrame]:
+    """A function from masks of the chosen and the background genes to the enriched terms."""
+    annotation, terms = _terms(genes, gene_sets)
 
     def test(chosen: np.ndarray, background: np.ndarray) -> pd.DataFrame:
         kept = np.flatnonzero(chosen | background)
-        # The user's sets are all tested, but for the last one, which holds every gene.
         largest = min(max(len(kept) // 8, 50), 500) if gene_sets is None else len(kept) - 1
         found = enrichment(
             np.flatnonzero(chosen[kept]),

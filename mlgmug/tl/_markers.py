@@ -62,15 +62,8 @@ def markers(
     The clusters came from the same data, so the p-values are far too small: read the ranks.
     """
     check_count(min_cells, "min_cells")
-    data = clustered(
-        adata,
-        key,
-        condition_key=condition_key,
-        layer=layer,
-        units=units,
-        max_cells=max_cells,
-        rng=rng,
-    )
+    given = {"condition_key": condition_key, "layer": layer, "units": units}
+    data = clustered(adata, key, max_cells=max_cells, rng=rng, **given)
     table = marker_table(
         data.expression,
         rule=rule,

@@ -5,35 +5,24 @@
 # %% auto #0
 __all__ = ['Activity', 'activities', 'compare', 'separating']
 
-# %% ../../nbs/source/tl/separating.ipynb #63ca0c2e
-from collections.abc import Iterator
-from dataclasses import replace
+# %% ../../nbs/source/tl/separating.ipynb #076a2f6c
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from anndata import AnnData
 
 from .._base import check_choice
 from ..data._blocks import as_csr
 from ..data._genes import moments
 from ..modules._gene_sets import GeneSets, match_gene_sets, read_gene_sets
-from ..statistics._markers import marker_table
+from ..statistics._markers import Expression, marker_table
 from ._clustered import Clustered, clustered
 from ._enrich import module_genes, programme_genes, programmes
 
 # %% ../../nbs/source/tl/separating.ipynb #3b337e76
 Activity = tuple[str, str, np.ndarray, np.ndarray]  # kind, name, each cell's value, gene positions
-
-
-def activities(data: Clustered, modules: GeneSets | None = None) -> list[Activity]:
-    """The activity of every programme and module in the cells `data.rows`."""
-    found = [*_programmes(data), *_modules(data, modules)]
-    if not found:
-        raise ValueError(
-            f"The result {data.key!r} has no modules or programmes. Pass modules= a GMT file or a "
-            "dict of gene lists, or first run tl.embed(adata, 'cnmf')."
-        )
-    return found
 
 
 def _programmes(data: Clustered) -> Iterator[Activity]:
@@ -42,31 +31,50 @@ def _programmes(data: Clustered) -> Iterator[Activity]:
         for (name, genes), values in zip(lists.items(), usage.T):
             yield "programme", name, values, np.flatnonzero(data.source.genes.isin(genes))
 
+# %% ../../nbs/source/tl/separating.ipynb #0477e1ae
+def _modules(logged: sp.csr_matrix, modules: dict[str, np.ndarray]) -> Iterator[Activity]:
+    used = np.unique(np.concatenate(list(modules.values())))
+    rows = logged[:, used]
+    spread, columns = np.sqrt(moments(rows)[1]), rows.tocsc()
+    for name, genes in modules.items():
+        at = np.searchsorted(used, genes)
+        weights = 1 / np.where(spread[at] > 0, spread[at], np.inf) / len(genes)
+        yield "module", name, columns[:, at] @ weights.astype(np.float32), genes
 
-def _modules(data: Clustered, modules: GeneSets | None) -> Iterator[Activity]:
+# %% ../../nbs/source/tl/separating.ipynb #25f6fecc
+def activities(data: Clustered, modules: GeneSets | None = None) -> list[Activity]:
+    """The activity of every programme and module in the cells `data.rows`."""
+    found = list(_programmes(data))
     if modules := module_genes(data) if modules is None else modules:
-        logged = data.expression.logged
-        spread = np.sqrt(moments(logged)[1])
-        for name, genes in match_gene_sets(read_gene_sets(modules), data.source.genes).items():
-            weights = np.zeros(len(spread), dtype=np.float32)
-            weights[genes] = 1 / np.where(spread[genes] > 0, spread[genes], np.inf) / len(genes)
-            yield "module", name, logged @ weights, genes
+        matched = match_gene_sets(read_gene_sets(modules), data.source.genes)
+        found += _modules(data.expression.logged, matched)
+    if not found:
+        raise ValueError(
+            f"The result {data.key!r} has no modules or programmes. Pass modules= a GMT file or a "
+            "dict of gene lists, or first run tl.embed(adata, 'cnmf')."
+        )
+    return found
+
+# %% ../../nbs/source/tl/separating.ipynb #0d481093
+def _mean_auc(
+    cells: Expression, values: Sequence[np.ndarray], first: str, second: str
+) -> np.ndarray:
+    """Each activity's AUC for `first` against `second`, averaged over the conditions."""
+    rows = cells.clusters.isin([first, second])
+    pair = Expression(
+        logged=as_csr(np.column_stack([each[rows] for each in values])),
+        genes=pd.RangeIndex(len(values)),
+        clusters=cells.clusters[rows].set_categories([first, second]),
+        conditions=cells.conditions[rows].remove_unused_categories(),
+    )
+    tests = marker_table(pair, by_condition=True, all_genes=True)
+    return tests[tests["cluster"] == first].groupby("gene")["auc"].mean().to_numpy()
 
 # %% ../../nbs/source/tl/separating.ipynb #5a662d8e
 def compare(data: Clustered, found: list[Activity], first: str, second: str) -> pd.DataFrame:
     """`separating`, for activities that are already computed."""
     cells, (kinds, names, values, members) = data.expression, zip(*found)
-    rows = cells.clusters.isin([first, second])
-    pair = replace(
-        cells,
-        logged=as_csr(np.column_stack([each[rows] for each in values])),
-        genes=pd.RangeIndex(len(found)),
-        clusters=cells.clusters[rows].set_categories([first, second]),
-        conditions=cells.conditions[rows].remove_unused_categories(),
-        sizes=None,
-    )
-    tests = marker_table(pair, by_condition=True, all_genes=True)
-    auc = tests[tests["cluster"] == first].groupby("gene")["auc"].mean().to_numpy()
+    auc = _mean_auc(cells, values, first, second)
     change = np.subtract(*cells.means[cells.clusters.categories.get_indexer([first, second])])
     leading = [
         ", ".join(map(str, cells.genes[at[np.argsort((0.5 - area) * change[at])[:8]]]))

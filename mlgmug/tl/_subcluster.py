@@ -5,20 +5,28 @@
 # %% auto #0
 __all__ = ['subcluster']
 
-# %% ../../nbs/source/tl/subcluster.ipynb #0451cb5a
-from collections.abc import Sequence
+# %% ../../nbs/source/tl/subcluster.ipynb #9aa6e606
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from anndata import AnnData
 
 from .._base import Rng, check_choice
 from ._cluster import cluster
+from ._clustered import recorded
 from ._store import find_key, working_copy
 
 # %% ../../nbs/source/tl/subcluster.ipynb #7c7b262b
 _INHERITED = ("condition_key", "batch_key", "covariates", "layer", "units", "max_cells", "device")
 
 
+def _inherited(adata: AnnData, key: str) -> dict[str, Any]:
+    record = recorded(adata, key) or adata.uns.get(key)
+    earlier = record.get("params", {}) if isinstance(record, Mapping) else {}
+    return {name: earlier[name] for name in _INHERITED if name in earlier}
+
+# %% ../../nbs/source/tl/subcluster.ipynb #fff8782e
 def subcluster(
     adata: AnnData,
     clusters: str | int | Sequence[str | int],
@@ -41,10 +49,8 @@ def subcluster(
     for name in chosen:
         check_choice(name, labels.cat.categories, "cluster")
     inside = labels.isin(chosen).to_numpy()
-    earlier = adata.uns.get(key, {}).get("params", {})
-    options = {name: earlier[name] for name in _INHERITED if name in earlier}
     part = working_copy(adata[inside], copy=True)
-    cluster(part, n_clusters=n_clusters, key_added="_part", rng=rng, **options)
+    cluster(part, n_clusters=n_clusters, key_added="_part", rng=rng, **_inherited(adata, key))
 
     prefix, result = "+".join(chosen) + ".", part.uns["_part"]
     names = [prefix + name for name in result["clusters"].index]
