@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['TOO_LARGE', 'read_matrix_table']
 
-# %% ../../nbs/source/data/matrix_table.ipynb #d6771ca3
+# %% ../../nbs/source/data/matrix_table.ipynb #905705bb
 import re
+import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -37,28 +38,37 @@ def _lines(path: Path, layout: Layout) -> Iterator[tuple[int, str, str]]:
             if values or (name and not name.startswith("#")):
                 yield number, name, " ".join(values.split()) if delimiter == " " else values
 
+# %% ../../nbs/source/data/matrix_table.ipynb #0fc65087
+def _check_row(where: str, name: str, n_values: int, width: int) -> None:
+    if n_values != width:
+        raise ValueError(
+            f"{where}: {n_values:,} values after {name[:40]!r}, but the header names {width:,}. "
+            "Is the file cut short, or is that line a note, or do its numbers hold separators?"
+        )
+    if not name:
+        raise ValueError(f"{where}: the row has no name. Give it one.")
+
+# %% ../../nbs/source/data/matrix_table.ipynb #291a6b3c
+TOO_LARGE = "Keep fewer cells, or store them as one .h5ad or .zarr, which can be streamed."
+
+
+def _n_zeros(values: str, delimiter: str) -> int:
+    mark = "." if delimiter == "," else ".,"
+    return len(re.findall(rf'[{delimiter}][ "]*0[{mark}]?0*(?![\d{mark}])', delimiter + values))
+
 # %% ../../nbs/source/data/matrix_table.ipynb #8b0eeb31
 def _row_names(path: Path, layout: Layout) -> pd.Index:
     """The names of the rows, once the table's shape, marks and size are known to be usable."""
     delimiter, width = layout.delimiter, len(layout.header) - 1
     names: list[str] = []
     marks, n_stored = Marks(delimiter), 0
-    zero = re.compile(
-        rf'[{delimiter}][ "]*0[.,]?0*(?![\d.,])' if delimiter != "," else r',[ "]*0\.?0*(?![\d.])'
-    )
     for number, name, values in _lines(path, layout):
-        if (found := values.count(delimiter) + bool(values)) != width:
-            raise ValueError(
-                f"{path.name}, line {number:,}: {found:,} values after {name[:40]!r}, but the "
-                f"header names {width:,}. Is the file cut short, or is that line a note, or do "
-                "its numbers hold separators?"
-            )
-        if not name:
-            raise ValueError(f"{path.name}, line {number:,}: the row has no name. Give it one.")
+        n_values = values.count(delimiter) + bool(values)
+        _check_row(f"{path.name}, line {number:,}", name, n_values, width)
         if delimiter != ",":
             marks.add(values)
         if len(names) % 20 == 0:
-            n_stored += 20 * (width - len(zero.findall(delimiter + values)))
+            n_stored += 20 * (width - _n_zeros(values, delimiter))
             check_memory(16 * n_stored, f"{path.name}, up to line {number:,},", TOO_LARGE)
         names.append(name)
     if not marks.clear:
@@ -68,9 +78,6 @@ def _row_names(path: Path, layout: Layout) -> pd.Index:
             "no thousands separators."
         )
     return pd.Index(names, dtype=object)
-
-
-TOO_LARGE = "Keep fewer cells, or store them as one .h5ad or .zarr, which can be streamed."
 
 # %% ../../nbs/source/data/matrix_table.ipynb #d45ba684
 def _check_names(path: Path, names: pd.Index, what: str) -> None:
@@ -111,7 +118,8 @@ def _parse(path: Path, layout: Layout, batch: list[tuple[int, str, str]]) -> sp.
     texts = [text if delimiter == "," else text.replace(",", ".") for _, _, text in batch]
     for dtype in (np.int32, np.float32):
         try:
-            dense = np.loadtxt(texts, dtype, None, delimiter, quotechar='"', ndmin=2)
+            with warnings.catch_warnings(action="error", category=DeprecationWarning):
+                dense = np.loadtxt(texts, dtype, None, delimiter, quotechar='"', ndmin=2)
         except ValueError:
             continue
         if dense.shape[1] == len(layout.header) - 1:
