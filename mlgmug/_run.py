@@ -24,7 +24,7 @@ from .data._containers import Backed
 from .data._design import as_list, covariate_matrix, factor
 from .data._formats import existing, is_zarr, suffix
 from .data._read import plan, read
-from .data._write import write_csv, write_h5ad
+from .data._write import write_csv, write_h5ad, write_h5mu
 
 # %% ../nbs/source/cli_run.ipynb #a982c58d
 def describe(data: Any, options: dict[str, Any]) -> list[str]:
@@ -67,7 +67,13 @@ class Reporting:
         """As keyword arguments."""
         return vars(self) | {"reference": list(self.reference)}
 
+    def check(self, data: Any, recipe_options: dict[str, Any]) -> None:
+        """Raise a `ValueError` if the report could not use these options on `data`."""
+        from mlgmug.report import check
 
+        check(data, condition_key=as_list(recipe_options.get("condition_key")), **self.options())
+
+# %% ../nbs/source/cli_run.ipynb #0a986d30
 def _write_report(data: Any, key: str, reporting: Reporting, output: Output) -> None:
     try:
         from mlgmug.report import build
@@ -102,7 +108,7 @@ def _output(
         output.check(["clusters.csv", _result_name(data)] + ["report.html"] * bool(reporting))
         yield output
 
-
+# %% ../nbs/source/cli_run.ipynb #8decdc94
 def _save(
     data: Any, key: str, columns: Sequence[str], reporting: Reporting | None, output: Output
 ) -> str:
@@ -112,7 +118,7 @@ def _save(
     if isinstance(data, AnnData):
         files["result.h5ad"] = partial(write_h5ad, data)
     else:
-        files["result.h5mu"] = data.write
+        files["result.h5mu"] = partial(write_h5mu, data)
     for name, writer in files.items():
         output.write(name, writer)
         if not replacing:
@@ -167,9 +173,7 @@ def cluster(
         data = read(**reading, backed=backed)
         columns = describe(data, options)
         if reporting:
-            from mlgmug.report import check
-
-            check(data, condition_key=options.get("condition_key"), **reporting.options())
+            reporting.check(data, options)
         getattr(mlgmug.tl, method)(data, **options)
         return _save(data, KEYS[method], columns, reporting, output)
 
@@ -190,8 +194,6 @@ def cut(
         options = data.uns[key]["params"]
         columns = describe(data, options)
         if reporting:
-            from mlgmug.report import check
-
-            check(data, condition_key=as_list(options.get("condition_key")), **reporting.options())
+            reporting.check(data, options)
         mlgmug.tl.cut(data, n_clusters, key=key)
         return _save(data, key, columns, reporting, output)

@@ -255,6 +255,23 @@ def test_a_full_disk_leaves_the_earlier_results(limit, adata, tmp_path, capsys):
     assert fingerprints(tmp_path / "out") == before and len(os.listdir("out")) == 3
 
 
+def test_a_full_disk_does_not_crash_the_writer_of_h5mu(adata):
+    mudata = pytest.importorskip("mudata")
+    with own_columns():
+        mudata.MuData({"rna": adata}).write("in.h5mu")
+    # The crash came as the interpreter ended, so only another process can show it.
+    script = """if True:
+        import pathlib, resource, mlgmug
+        from mlgmug._run import _output, _save
+        data = mlgmug.read(path := pathlib.Path("in.h5mu"))
+        data.obs["mlgmug"] = "0"
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+        with _output(pathlib.Path("out"), path, [], False, None) as output:
+            _save(data, "mlgmug", [], None, output)"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 1 and "Cannot write result.h5mu" in done.stderr
+
+
 @pytest.fixture
 def earlier(adata, tmp_path):
     """The fingerprints of results in out/, which REPLACE would change."""
