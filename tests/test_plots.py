@@ -3,6 +3,7 @@
 import anndata as ad
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import scanpy as sc
 
@@ -75,3 +76,14 @@ def test_scanpy_works_on_a_result(result):
     assert sc.pl.embedding(adata, view, color="mlgmug", show=False).has_data()
     genes = list(mm.tl.markers(adata).query("rank == 1")["gene"])
     assert sc.pl.dotplot(adata, genes, "mlgmug", show=False)["mainplot_ax"].has_data()
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [1, 2, 0]])
+def test_volcano_names_stand_on_their_own_points(order):
+    table = pd.DataFrame({"gene": ["UP", "FLAT", "DOWN"], "log2_fold_change": [3.0, 0.1, -2.0]})
+    table = table.assign(pvalue=[1e-9, 1e-6, 1e-3], padj=[1e-7, np.nan, 0.01], mean=5.0)
+    table = table.assign(cluster="0", condition="diet", level="fat", reference="chow")
+    ax = mm.pl.volcano(table.iloc[order])
+    assert [text.get_text() for text in ax.texts] == ["UP", "DOWN"]
+    np.testing.assert_allclose([text.xy for text in ax.texts], [[3, 9], [-2, 3]])
+    plt.close(ax.figure)

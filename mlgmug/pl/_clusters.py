@@ -33,6 +33,12 @@ def composition(
     legend(ax, list(data.labels.categories), "Cluster")
     return ax
 
+# %% ../../nbs/source/pl/clusters.ipynb #bf8481b0
+def _name_clusters(ax: Axes, places: np.ndarray, names: pd.Index) -> None:
+    labels = plain(names)
+    ax.set_xticks(places, labels, rotation=90 if max(map(len, labels)) > 2 else 0)
+    ax.set_xlabel("Cluster")
+
 # %% ../../nbs/source/pl/clusters.ipynb #c26828f6
 def abundance(
     adata: AnnData,
@@ -60,12 +66,6 @@ def abundance(
     legend(ax, list(names), "Condition")
     return ax
 
-
-def _name_clusters(ax: Axes, places: np.ndarray, names: pd.Index) -> None:
-    labels = plain(names)
-    ax.set_xticks(places, labels, rotation=90 if max(map(len, labels)) > 2 else 0)
-    ax.set_xlabel("Cluster")
-
 # %% ../../nbs/source/pl/clusters.ipynb #e206f6bb
 def confidence(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw the median, quartiles and 5th and 95th percentiles of each cluster's confidence.
@@ -91,7 +91,7 @@ def confidence(adata: AnnData, *, key: str | None = None, ax: Axes | None = None
     ax.set(ylabel="Confidence", ylim=(0, 1.03))
     return ax
 
-
+# %% ../../nbs/source/pl/clusters.ipynb #c2b4f62f
 def tree(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw the order in which the clusters of a `tl.cluster` result would merge."""
     data = clustered(adata, key)

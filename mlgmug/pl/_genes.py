@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['draw_dots', 'markers', 'volcano']
 
-# %% ../../nbs/source/pl/genes.ipynb #0451cb5a
+# %% ../../nbs/source/pl/genes.ipynb #f1148275
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,27 @@ from ._basics import axes, palette, plain
 from ..statistics._markers import Expression, leading_markers, marker_table
 from ..tl._clustered import clustered
 
+# %% ../../nbs/source/pl/genes.ipynb #87bcb8b8
+def _dot_values(data: Expression, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The area and the shade, clusters by genes, of the genes at the positions `at`."""
+    codes, means = data.clusters.codes, data.means[:, at]
+    n_expressing = (indicator(codes).T @ (data.logged[:, at] > 0)).toarray()
+    return n_expressing / np.bincount(codes)[:, None], means.clip(0) / means.max(axis=0).clip(1e-9)
+
+# %% ../../nbs/source/pl/genes.ipynb #06f7ffa5
+def _dots(ax: Axes, fraction: np.ndarray, shade: np.ndarray) -> None:
+    y, x = np.indices(shade.shape).reshape(2, -1)
+    style: dict[str, Any] = {"cmap": "Blues", "edgecolors": "#999999", "lw": 0.4}
+    dots = ax.scatter(x, y, 110 * fraction.ravel(), shade.ravel(), vmin=0, vmax=1, **style)
+    ax.figure.colorbar(dots, ax=ax, label="Mean, scaled", fraction=0.03, pad=0.01)
+    sizes = {"10%": 0.1, "50%": 0.5, "100% of cells": 1}
+    keys = [
+        Line2D([], [], marker="o", ls="", color="grey", ms=(110 * share) ** 0.5, label=name)
+        for name, share in sizes.items()
+    ]
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3}
+    ax.legend(handles=keys, frameon=False, fontsize=8, **place)
+
 # %% ../../nbs/source/pl/genes.ipynb #e5d4ce84
 def draw_dots(data: Expression, genes: Sequence[str], ax: Axes | None) -> Axes:
     """The dot plot of `markers`."""
@@ -29,42 +51,13 @@ def draw_dots(data: Expression, genes: Sequence[str], ax: Axes | None) -> Axes:
         raise ValueError(f"These genes are not in the data: {missing[:10]}.")
     if pairs.empty:
         raise ValueError("No cluster has a marker, so there is nothing to draw.")
-    at, codes, names = pairs["gene"].unique(), data.clusters.codes, data.clusters.categories
-    fraction = (indicator(codes).T @ (data.logged[:, at] > 0)).toarray() / np.bincount(codes)[
-        :, None
-    ]
-    shade = data.means[:, at].clip(0) / data.means[:, at].max(axis=0).clip(1e-9)
-
+    at, names = pairs["gene"].unique(), data.clusters.categories
     ax = axes(ax, 3.5 + 0.2 * len(at), 2.2 + 0.24 * len(names))
-    y, x = np.indices(shade.shape).reshape(2, -1)
-    dots = ax.scatter(
-        x,
-        y,
-        110 * fraction.ravel(),
-        shade.ravel(),
-        cmap="Blues",
-        vmin=0,
-        vmax=1,
-        edgecolors="#999999",
-        lw=0.4,
-    )
+    _dots(ax, *_dot_values(data, at))
     ax.set_xticks(range(len(at)), plain(data.genes[at]), rotation=90, size=8)
     ax.set_yticks(range(len(names)), plain(names), size=9)
     ax.set(
         xlabel="Gene", ylabel="Cluster", xlim=(-0.7, len(at) - 0.3), ylim=(len(names) - 0.3, -0.7)
-    )
-    ax.figure.colorbar(dots, ax=ax, label="Mean, scaled", fraction=0.03, pad=0.01)
-    keys = [
-        Line2D([], [], marker="o", ls="", color="grey", ms=(110 * f) ** 0.5) for f in (0.1, 0.5, 1)
-    ]
-    ax.legend(
-        keys,
-        ["10%", "50%", "100% of cells"],
-        ncols=3,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize=8,
     )
     return ax
 
@@ -97,7 +90,7 @@ def _one(table: pd.DataFrame, column: str, value: object) -> pd.DataFrame:
     check_choice(value if value is None else str(value), choices, column)
     return table[table[column].astype(str) == str(value)]
 
-
+# %% ../../nbs/source/pl/genes.ipynb #a74134f7
 def _name_genes(ax: Axes, names: pd.Series, x: pd.Series, y: pd.Series, n_genes: int) -> None:
     """Label the first genes whose names would not land on one another."""
     width, height = np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())
@@ -125,7 +118,9 @@ def volcano(
     """
     rows = _one(_one(_one(table, "cluster", cluster), "condition", condition), "level", level)
     if tested := rows["pvalue"].notna().any():
-        rows = rows.dropna(subset="pvalue")
+        rows = rows.dropna(subset="pvalue").sort_values("pvalue", kind="stable")
+    else:
+        rows = rows.sort_values("log2_fold_change", key=abs, ascending=False, kind="stable")
     x, hit = rows["log2_fold_change"], rows["padj"] < 0.05
     y = -np.log10(rows["pvalue"].clip(1e-300)) if tested else np.log10(rows["mean"])
     ax, (down, up) = axes(ax), palette(2)
@@ -135,5 +130,6 @@ def volcano(
     ax.set_title(f"{name}: {level} against {reference}", size=10)
     ax.set(xlabel="log2 fold change", ylabel="-log10 p" if tested else "log10 mean count")
     ax.set(xlim=np.array([-1.15, 1.15]) * max(x.abs().max(), 1), ymargin=0.08)
-    _name_genes(ax, rows["gene"][hit | (not tested)], x, y, n_genes)
+    named = hit | (not tested)
+    _name_genes(ax, rows["gene"][named], x[named], y[named], n_genes)
     return ax

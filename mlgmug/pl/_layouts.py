@@ -20,6 +20,15 @@ def _smoothed(graph: sp.csr_matrix, rng: np.random.Generator) -> np.ndarray:
         points = walk @ points
     return np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[0][:, :2]
 
+# %% ../../nbs/source/pl/layouts.ipynb #83cbdb26
+def _draw_neighbours(graph: sp.csr_matrix, rng: np.random.Generator) -> np.ndarray:
+    """64 neighbours of each cell, drawn by edge weight. A cell with none gets itself."""
+    graph = graph + sp.diags(np.asarray(graph.sum(axis=1) == 0, dtype=float).ravel())
+    ends = np.concatenate([[0], np.cumsum(graph.data, dtype=np.float64)])
+    low, high = ends[graph.indptr[:-1], None], ends[graph.indptr[1:], None]
+    draws = low + (high - low) * (np.arange(64) + rng.uniform(0.01, 0.99, low.shape)) / 64
+    return graph.indices[np.searchsorted(ends, draws, side="right") - 1].T.copy()
+
 # %% ../../nbs/source/pl/layouts.ipynb #acfe0af2
 def force_layout(graph: sp.csr_matrix, *, n_steps: int = 400, rng: Rng = 0) -> np.ndarray:
     """Force-directed coordinates, cells by 2, of a symmetric graph with or without weights."""
@@ -35,15 +44,6 @@ def force_layout(graph: sp.csr_matrix, *, n_steps: int = 400, rng: Rng = 0) -> n
         push = (far / (0.5 + far.real**2 + far.imag**2)).mean(axis=0)
         z += rate * (pull + 12 * push - 0.02 * z)
     return np.column_stack([z.real, z.imag])
-
-
-def _draw_neighbours(graph: sp.csr_matrix, rng: np.random.Generator) -> np.ndarray:
-    """64 neighbours of each cell, drawn by edge weight. A cell with none gets itself."""
-    graph = graph + sp.diags(np.asarray(graph.sum(axis=1) == 0, dtype=float).ravel())
-    ends = np.concatenate([[0], np.cumsum(graph.data, dtype=np.float64)])
-    low, high = ends[graph.indptr[:-1], None], ends[graph.indptr[1:], None]
-    draws = low + (high - low) * (np.arange(64) + rng.uniform(0.01, 0.99, low.shape)) / 64
-    return graph.indices[np.searchsorted(ends, draws, side="right") - 1].T.copy()
 
 # %% ../../nbs/source/pl/layouts.ipynb #d54944bb
 def umap_layout(graph: sp.csr_matrix, *, min_dist: float = 0.5, rng: Rng = 0) -> np.ndarray:
