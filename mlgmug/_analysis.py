@@ -49,26 +49,27 @@ def _literal(text: str) -> Any:
         return text
 
 
+def _value(name: str, texts: list[str], default: Any) -> Any:
+    wants_list = isinstance(default, list | tuple)
+    example = default[0] if wants_list and default else default
+    textual = name == "data" or isinstance(example, str)
+    values = [text if textual and not text.startswith("[") else _literal(text) for text in texts]
+    if len(values) > 1 or (wants_list and not isinstance(values[0], list | tuple)):
+        return values
+    return values[0]
+
+# %% ../nbs/source/cli_analysis.ipynb #ef05c049
 def parameters(words: Sequence[str], defaults: dict[str, Any]) -> dict[str, Any]:
     """`-p NAME VALUE ...` as values of the types of `defaults`."""
     if len(words) % 3 or set(words[::3]) - {"-p", "--parameter"}:
         raise ValueError(f"Write each parameter as -p NAME VALUE, not {' '.join(words)!r}.")
-    given: dict[str, list[Any]] = {}
+    given: dict[str, list[str]] = {}
     for name, text in zip(words[1::3], words[2::3]):
         if name == "output":
             raise ValueError("Give the output folder with -o.")
         check_choice(name, defaults.keys() - {"output"}, "parameter")
-        default = defaults[name]
-        example = default[0] if isinstance(default, list | tuple) and default else default
-        textual = (name == "data" or isinstance(example, str)) and not text.startswith("[")
-        given.setdefault(name, []).append(text if textual else _literal(text))
-    return {
-        name: values
-        if len(values) > 1
-        or (isinstance(defaults[name], list | tuple) and not isinstance(values[0], list | tuple))
-        else values[0]
-        for name, values in given.items()
-    }
+        given.setdefault(name, []).append(text)
+    return {name: _value(name, texts, defaults[name]) for name, texts in given.items()}
 
 # %% ../nbs/source/cli_analysis.ipynb #228470da
 def defaults_of(notebook: Path) -> dict[str, Any]:
@@ -79,10 +80,8 @@ def defaults_of(notebook: Path) -> dict[str, Any]:
             for line in ast.parse("".join(cell["source"])).body:
                 if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
                     target = line.targets[0] if isinstance(line, ast.Assign) else line.target
-                    text = ast.unparse(line.value)
-                    found[ast.unparse(target)] = (
-                        None if (value := _literal(text)) is text else value
-                    )
+                    value = _literal(text := ast.unparse(line.value))
+                    found[ast.unparse(target)] = None if value is text else value
     return found
 
 # %% ../nbs/source/cli_analysis.ipynb #9053d67d

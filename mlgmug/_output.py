@@ -52,6 +52,29 @@ def refusal(target: Path, inputs: Sequence[Path], force: bool) -> str | None:
         return f"{target} exists already. Choose another -o, or replace it with --force."
     return None
 
+# %% ../nbs/source/cli_output.ipynb #32f98f55
+def _write_through(path: Path, writer: Callable[[Path], object]) -> None:
+    try:
+        writer(path)
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+    except (OSError, RuntimeError) as error:  # HDF5 raises either
+        free = shutil.disk_usage(path.parent).free / 1e6
+        number = re.search(r"[Ee]rrno (?:= )?(\d+)", str(error))
+        cause = os.strerror(int(number[1])) if number else error
+        raise OSError(f"Cannot write {path.name}, with {free:,.0f} MB free: {cause}") from error
+
+# %% ../nbs/source/cli_output.ipynb #e61eba71
+def _list(stage: Path, names: list[str]) -> None:
+    (stage / ".mlgmug").write_text("\n".join(names))
+    os.replace(stage / ".mlgmug", stage.parent / ".mlgmug")
+
+
+def _listed(folder: Path) -> list[str]:
+    record = folder / ".mlgmug"
+    names = record.read_text().splitlines() if record.exists() else []
+    return [path.name for path in folder.iterdir() if path.name in names]
+
 # %% ../nbs/source/cli_output.ipynb #6504020d
 @dataclass
 class Output:
@@ -73,38 +96,22 @@ class Output:
 
     def write(self, name: str, writer: Callable[[Path], object]) -> None:
         """Stage the file that `writer` makes at the path it is given."""
-        try:
-            writer(self.stage / name)
-            with (self.stage / name).open("rb+") as file:
-                os.fsync(file.fileno())
-        except (OSError, RuntimeError) as error:  # HDF5 raises either
-            free = shutil.disk_usage(self.stage).free / 1e6
-            number = re.search(r"[Ee]rrno (?:= )?(\d+)", str(error))
-            cause = os.strerror(int(number[1])) if number else error
-            raise OSError(f"Cannot write {name}, with {free:,.0f} MB free: {cause}") from error
+        _write_through(self.stage / name, writer)
         self.names.append(name)
 
     def earlier(self) -> list[str]:
         """The files of the last run that are still there."""
-        folder = self.stage.parent
-        listed = (
-            (folder / ".mlgmug").read_text().splitlines() if (folder / ".mlgmug").exists() else []
-        )
-        return [path.name for path in folder.iterdir() if path.name in listed]
+        return _listed(self.stage.parent)
 
     def publish(self) -> None:
         """Give the staged files their final names, and clear away the rest of the last run."""
         folder, earlier = self.stage.parent, self.earlier()
         waiting = [name for name in self.names if (self.stage / name).exists()]
         self.check(waiting)  # again, since another run may have finished meanwhile
-        self._list([*earlier, *self.names])
+        _list(self.stage, [*earlier, *self.names])
         for name in waiting:
             os.replace(self.stage / name, folder / name)
         for name in earlier:
             if name not in self.names and not self.refusal(name):
                 (folder / name).unlink()
-        self._list(self.names)
-
-    def _list(self, names: list[str]) -> None:
-        (self.stage / ".mlgmug").write_text("\n".join(names))
-        os.replace(self.stage / ".mlgmug", self.stage.parent / ".mlgmug")
+        _list(self.stage, self.names)

@@ -61,7 +61,7 @@ def read_backed(root: Any, backed: Backed) -> AnnData:
         parts["raw"] = {"X": _on_disk(raw["X"], backed), **small}
     return AnnData(**parts)
 
-
+# %% ../../nbs/source/data/containers.ipynb #87cb8264
 def read_anndata(path: Path, backed: Backed = False) -> AnnData:
     """An `.h5ad` file or a `.zarr` folder."""
     root = open_store(path.resolve())
@@ -89,7 +89,7 @@ def read_mudata(path: Path) -> Any:
     with own_columns():
         return mudata.read_h5mu(path)
 
-
+# %% ../../nbs/source/data/containers.ipynb #5863084a
 def read_loom(path: Path) -> AnnData:
     """A `.loom` file, with its main matrix as `X`."""
     require("loompy", "loom")

@@ -107,7 +107,7 @@ def _totals(adata: AnnData, min_counts: int) -> np.ndarray:
     sums = map_blocks(lambda block, _: np.ravel(abs(block).sum(axis=1)), matrix, "Summing counts")
     return np.concatenate(list(sums))
 
-
+# %% ../../nbs/source/data/formats.ipynb #0776307f
 def keep_cells(adata: AnnData, min_counts: int, name: str) -> AnnData:
     """The cells of `adata` that have at least `min_counts`."""
     totals = _totals(adata, min_counts)

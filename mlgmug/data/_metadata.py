@@ -107,7 +107,7 @@ def rows_for(
         rows = pd.DataFrame({name: typed(rows[name], delimiter).array for name in rows}, rows.index)
     return rows
 
-
+# %% ../../nbs/source/data/metadata.ipynb #75d25511
 def add_columns(obs: pd.DataFrame, rows: pd.DataFrame, source: str) -> None:
     """Put the columns of `rows` into `obs`, which has its rows in the same order."""
     if replaced := [name for name in rows if name in obs]:

@@ -107,7 +107,18 @@ def _locate(text: str, folders: Sequence[Path], sheet: Path) -> Path:
             return existing(folder / relative)
     raise FileNotFoundError(f"{sheet.name} lists {text!r}, but there is no such file or folder.")
 
+# %% ../../nbs/source/data/samples.ipynb #00b91943
+def _among(samples: list[Sample], inputs: Sequence[Path], sheet: Path) -> list[Sample]:
+    def inside(sample: Sample, given: Path) -> bool:
+        forms = Path.resolve, Path.absolute  # with links followed, and as written
+        return any(form(sample.path).is_relative_to(form(given)) for form in forms)
 
+    for given in inputs:
+        if not any(inside(sample, given) for sample in samples):
+            raise ValueError(f"{given} has no row in {sheet.name}. Add one, or leave it out.")
+    return [sample for sample in samples if any(inside(sample, given) for given in inputs)]
+
+# %% ../../nbs/source/data/samples.ipynb #4babfff6
 def listed_samples(sheet: pd.DataFrame, source: Path, inputs: Sequence[Path]) -> list[Sample]:
     """The samples of a sheet that has paths; those among or inside `inputs`, if there are any."""
     places, paths = [_locate(text, inputs, source) for text in sheet["path"]], []
@@ -121,16 +132,8 @@ def listed_samples(sheet: pd.DataFrame, source: Path, inputs: Sequence[Path]) ->
         raise ValueError(f"{source.name} lists one file for two samples.")
     texts = sheet["obs"] if "obs" in sheet else [""] * len(sheet)
     tables = [_locate(text, inputs, source) if text else None for text in texts]
-    chosen = np.full(len(paths), not inputs)
-    for given in inputs:
-        inside = [
-            any(form(path).is_relative_to(form(given)) for form in (Path.resolve, Path.absolute))
-            for path in paths
-        ]
-        if not any(inside):
-            raise ValueError(f"{given} has no row in {source.name}. Add one, or leave it out.")
-        chosen |= inside
-    return [Sample(*row) for row, use in zip(zip(paths, sheet["sample"], tables), chosen) if use]
+    samples = [Sample(*row) for row in zip(paths, sheet["sample"], tables)]
+    return _among(samples, inputs, source) if inputs else samples
 
 # %% ../../nbs/source/data/samples.ipynb #ee213f2a
 def _shared_genes(parts: Sequence[AnnData], names: Sequence[str]) -> list[np.ndarray]:

@@ -26,9 +26,8 @@ def find_matrices(folder: Path) -> list[Path]:
     """The `.mtx` files in `folder`, or else the filtered matrix of the Cell Ranger run there."""
     for place in (folder, folder / "outs"):
         for name in _FILTERED:
-            if found := sorted(place.glob(f"{name}/matrix.mtx*")) or sorted(
-                place.glob(f"{name}.h5")
-            ):
+            found = sorted(place.glob(f"{name}/matrix.mtx*")) + sorted(place.glob(f"{name}.h5"))
+            if found:
                 return found[:1]
     found = sorted(folder.glob("*matrix.mtx")) + sorted(folder.glob("*matrix.mtx.gz"))
     return list({path.name.removesuffix(".gz"): path for path in found}.values())
@@ -57,7 +56,7 @@ def _genes_only(adata: AnnData, name: str) -> AnnData:
     adata.var_names_make_unique()
     return adata
 
-
+# %% ../../nbs/source/data/tenx.ipynb #adbb345c
 def read_10x_mtx(path: Path) -> AnnData:
     """A `matrix.mtx` with its features and barcodes."""
     features, barcodes = _beside(path, "features", "genes"), _beside(path, "barcodes")

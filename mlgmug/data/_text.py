@@ -53,13 +53,15 @@ NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
+    if row in below and not NUMBER.fullmatch(row[-1]):
+        return False
     return any(
         NUMBER.fullmatch(value) or any(other[column : column + 1] == [value] for other in below)
         for column, value in islice(enumerate(row), 1, 50)
         if value
-    ) and not any(other == row for other in below if not NUMBER.fullmatch(row[-1]))
+    )
 
-
+# %% ../../nbs/source/data/text.ipynb #4b4e7663
 def _find_header(rows: list[list[str]]) -> tuple[int, bool]:
     """The position of the header among `rows`, and whether it lacks its first name."""
     widths = Counter(len(row) for row in rows if not row[0].startswith("#"))
