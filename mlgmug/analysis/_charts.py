@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from ..pl._basics import axes, palette, plain, scatter
 
+# %% ../../nbs/source/analysis/charts.ipynb #4cf00f8b
 _WORDS = {"ari": "ARI", "snr": "Signal-to-noise ratio"}
 _FIXED = {"MLG": "black", "MLG, 2 layers": "#888888"}
 
@@ -25,7 +26,6 @@ def _label(column: str) -> str:
 
 
 def _colours(names: Sequence[Any]) -> dict[Any, str]:
-    """MLG is always black, so that it can be found at a glance."""
     others = [name for name in names if name not in _FIXED]
     return dict(zip(others, palette(len(others)))) | _FIXED
 
@@ -91,7 +91,7 @@ def boxes(table: pd.DataFrame, x: str, y: str, ax: Axes, title: str = "") -> Axe
     _name_ticks(ax, list(values))
     return _finish(ax, x, y, title, legend=False)
 
-
+# %% ../../nbs/source/analysis/charts.ipynb #dc9e2af2
 def grouped_bars(
     table: pd.DataFrame, x: str, y: str, hue: str, ax: Axes, title: str = "", legend: bool = True
 ) -> Axes:

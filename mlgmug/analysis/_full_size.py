@@ -64,7 +64,7 @@ def finished(results: Path, run: dict[str, Any]) -> bool:
     record = _record(results)
     return record.get("run") == run and all((results / name).exists() for name in record["files"])
 
-
+# %% ../../nbs/source/analysis/full_size.ipynb #1b51dac9
 def execute(notebook: Path, results: Path, run: dict[str, Any]) -> None:
     """Run `notebook` with the parameters of `run`, and put its files in `results`."""
     values = _parameters(notebook, run)
@@ -97,7 +97,7 @@ def run_all(folder: Path, names: Sequence[str] = (), force: bool = False) -> dic
             failures[name] = str(error)
     return failures
 
-
+# %% ../../nbs/source/analysis/full_size.ipynb #32b88b63
 def main(words: Sequence[str] | None = None) -> int:
     """The command line. Returns the exit status."""
     parser = argparse.ArgumentParser("python -m mlgmug.analysis")

@@ -80,7 +80,7 @@ def load(
 def _name(adata: AnnData) -> str:
     return "simulated" if "simulation" in adata.uns else "pancreas"
 
-
+# %% ../../nbs/source/analysis/inputs.ipynb #119f7447
 def load_one(
     data: Files,
     default: Default = small_pancreas,

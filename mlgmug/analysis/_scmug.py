@@ -70,7 +70,7 @@ class Study:
         """A row of results: the dataset's name, `keys`, and the scores of `labels`."""
         return {"dataset": self.name} | keys | scores(self.truth, labels)
 
-
+# %% ../../nbs/source/analysis/scmug.ipynb #cd67316b
 def studies(data: Files, cell_type: str = "cell_type", preset: str = "fast") -> list[Study]:
     """A study of each file in `data`, or of a small cut of the bundled pancreas."""
     found = load(data, cell_type=cell_type, condition=None)
@@ -108,7 +108,7 @@ def _embedding(study: Study, method: str, seed: int) -> np.ndarray:
         raise ValueError("scVI needs counts and the scvi-tools package. Leave it out of methods.")
     return embedding
 
-
+# %% ../../nbs/source/analysis/scmug.ipynb #c9155f74
 def fit_method(study: Study, method: str, seed: int = 0) -> tuple[np.ndarray, Cut]:
     """Fit one of `METHODS`: the cells' embedding, and a function from a number to clusters."""
     check_choice(method, METHODS, "method")

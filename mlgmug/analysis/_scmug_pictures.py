@@ -25,7 +25,7 @@ def similarity_columns(similarity: LinearOperator, cells: np.ndarray) -> np.ndar
     picks = np.arange(similarity.shape[0])[:, None] == cells
     return similarity @ picks.astype(np.float32)
 
-
+# %% ../../nbs/source/analysis/scmug_pictures.ipynb #21239cf5
 def neighbor_graph(source: np.ndarray | LinearOperator) -> sp.csr_matrix:
     """A directed graph: 15 nearest cells in an embedding, or 30 draws from a similarity."""
     n = source.shape[0]

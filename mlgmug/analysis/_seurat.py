@@ -17,9 +17,8 @@ from scipy.io import mmwrite
 from ..data._design import Keys
 from ..data._prepare import prepare
 
-# %% ../../nbs/source/analysis/seurat.ipynb #3546be0e
-_WORKFLOWS = {
-    "usual": """
+# %% ../../nbs/source/analysis/seurat.ipynb #6945769c
+_USUAL = """
 x <- CreateSeuratObject(counts); space <- "pca"
 if (max(group) > 0) x[["RNA"]] <- split(x[["RNA"]], f = group)
 x <- RunPCA(ScaleData(FindVariableFeatures(NormalizeData(x))), npcs = 30)
@@ -36,16 +35,20 @@ for (step in 1:12) {
   out$given <- at(r <- sqrt(prod(range)))
   if (max(out$given) == wanted) break
   range[1 + (max(out$given) > wanted)] <- r
-}""",
-    "mlg_views": """
+}"""
+
+# %% ../../nbs/source/analysis/seurat.ipynb #092a26df
+_MLG_VIEWS = """
 ready <- function(m) FindVariableFeatures(NormalizeData(CreateSeuratObject(m)), nfeatures = 3000)
 x <- ready(counts); x$group <- factor(group)
 x <- RunPCA(ScaleData(x, vars.to.regress = c("group", "nCount_RNA")), npcs = 15)
 parts <- lapply(split(seq_along(group), group), function(cells) ready(counts[, cells]))
 anchors <- FindIntegrationAnchors(parts, anchor.features = 3000)
 y <- RunPCA(ScaleData(IntegrateData(anchors)), npcs = 15)
-out <- data.frame(seconds = elapsed())""",
-}
+out <- data.frame(seconds = elapsed())"""
+
+# %% ../../nbs/source/analysis/seurat.ipynb #8e59ecc2
+_WORKFLOWS = {"usual": _USUAL, "mlg_views": _MLG_VIEWS}
 _FRAME = """
 library(Seurat); options(future.globals.maxSize = Inf)
 counts <- as(Matrix::readMM("counts.mtx"), "CsparseMatrix"); group <- scan("groups.txt")

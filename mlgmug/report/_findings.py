@@ -69,13 +69,17 @@ class Findings:
             self.left_out[name] = f"This step failed with {error!r}."
             log.warning(f"Left out of the report: {name}. {self.left_out[name]}")
 
-# %% ../../nbs/source/report/findings.ipynb #66da2359
-def _identity(found: Findings, markers: GeneSets | None) -> None:
-    data, tables = found.data, found.tables
+# %% ../../nbs/source/report/findings.ipynb #5b459c80
+def _summary(data: Clustered) -> pd.DataFrame:
     sizes = data.labels.value_counts().rename_axis("cluster")
     summary = pd.DataFrame({"n_cells": sizes, "share": sizes / sizes.sum()})
     if (recorded := data.adata.uns.get(data.key, {}).get("clusters")) is not None:
         summary = summary.join(recorded.drop(columns="n_cells").rename(index=str))
+    return summary
+
+# %% ../../nbs/source/report/findings.ipynb #66da2359
+def _identity(found: Findings, markers: GeneSets | None) -> None:
+    data, tables, summary = found.data, found.tables, _summary(found.data)
     with found.step("Markers"):
         tables["markers"] = marker_table(data.expression)
         if len(data.conditions.categories) > 1:
@@ -83,21 +87,14 @@ def _identity(found: Findings, markers: GeneSets | None) -> None:
             tables["markers_by_condition"] = each[each["rank"] <= 200].reset_index(drop=True)
     if markers is not None:
         with found.step("Names"):
-            tables["annotation"] = name_clusters(
-                data.expression, read_markers(markers, data.source.genes)
-            )
+            known = read_markers(markers, data.source.genes)
+            tables["annotation"] = name_clusters(data.expression, known)
             summary.insert(0, "name", tables["annotation"]["name"].to_numpy())
     if "markers" in tables:
         with found.step("Quality flags"):
-            counts, genes, clusters = (
-                data.cells.counts(),
-                data.source.genes,
-                data.expression.clusters,
-            )
-            quality = cluster_quality(
-                counts, genes, clusters, tables["markers"], raw=data.source.units not in LOG_BASES
-            )
-            summary = summary.join(quality)
+            cells = data.cells.counts(), data.source.genes, data.expression.clusters
+            raw = data.source.units not in LOG_BASES
+            summary = summary.join(cluster_quality(*cells, tables["markers"], raw=raw))
     tables["cluster_summary"] = summary.rename_axis("cluster").reset_index()
 
 # %% ../../nbs/source/report/findings.ipynb #868ddaea
@@ -117,6 +114,18 @@ def _conditions(found: Findings, reference: Reference, pair_key: str | None) -> 
         tables["condition_de"] = condition_effects(data, pair_key, reference)
         found.notes += tables["condition_de"].attrs["notes"]
 
+# %% ../../nbs/source/report/findings.ipynb #f609e8ae
+def _separating(data: Clustered, summary: pd.DataFrame) -> pd.DataFrame:
+    names, values = data.labels.categories, activities(data)
+    if "nearest" in summary:
+        others = names.get_indexer(summary["nearest"])
+    else:
+        others = nearest_clusters(data.expression.means)
+    pairs = sorted({(min(pair), max(pair)) for pair in enumerate(others)})
+    each = {(names[a], names[b]): compare(data, values, names[a], names[b]) for a, b in pairs}
+    table = pd.concat(each, names=["first", "second"])
+    return table.reset_index(level=[0, 1]).reset_index(drop=True)
+
 # %% ../../nbs/source/report/findings.ipynb #b0fdb9bb
 def _meaning(found: Findings) -> None:
     data, tables = found.data, found.tables
@@ -129,23 +138,7 @@ def _meaning(found: Findings) -> None:
             tables[f"enrichment_{name}"] = enriched_terms(data, name)
     if any(fitted.values()) and "markers" in tables:
         with found.step("What separates neighbouring clusters"):
-            names, values = data.labels.categories, activities(data)
-            nearest = tables["cluster_summary"].get("nearest")
-            others = (
-                nearest_clusters(data.expression.means)
-                if nearest is None
-                else names.get_indexer(nearest)
-            )
-            pairs = [
-                (names[a], names[b])
-                for a, b in sorted({tuple(sorted(pair)) for pair in enumerate(others)})
-            ]
-            each = {pair: compare(data, values, *pair) for pair in pairs}
-            tables["separating"] = (
-                pd.concat(each, names=["first", "second"])
-                .reset_index(level=[0, 1])
-                .reset_index(drop=True)
-            )
+            tables["separating"] = _separating(data, tables["cluster_summary"])
 
 # %% ../../nbs/source/report/findings.ipynb #8cb32f34
 def gather(

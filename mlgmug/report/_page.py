@@ -69,7 +69,7 @@ def _first(table: pd.DataFrame | None, by: list[str], column: str, n: int) -> pd
     rows = table.groupby(by, observed=True).head(n).astype(str)
     return rows.groupby(by, sort=False)[column].agg(joiner.join)
 
-
+# %% ../../nbs/source/report/page.ipynb #82d1f6b8
 def _expression_digest(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table, keys = tables["condition_de"], ["cluster", "condition", "level", "reference"]
     fold, changed = table["log2_fold_change"], is_changed(table)
@@ -81,9 +81,8 @@ def _expression_digest(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
             digest[f"process_{side}"] = _first(terms[terms["direction"] == side], keys, "term", 1)
     return digest.reset_index()
 
-# %% ../../nbs/source/report/page.ipynb #64ccc01c
-def _digests(found: Findings) -> dict[str, pd.DataFrame]:
-    tables = found.tables
+# %% ../../nbs/source/report/page.ipynb #9bcc178d
+def _cluster_digests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     clusters = tables["cluster_summary"].astype({"cluster": str}).set_index("cluster")
     leading = leading_markers(tables["markers"], 6) if "markers" in tables else None
     identity = clusters.filter(["name", "n_cells", "share", "flag"]).assign(
@@ -91,32 +90,31 @@ def _digests(found: Findings) -> dict[str, pd.DataFrame]:
         processes=_first(tables.get("enrichment_markers"), ["cluster"], "term", 2),
     )
     quality = clusters.drop(columns=["name", "share"], errors="ignore")
-    digests = {"clusters": identity.reset_index(), "quality": quality.reset_index()}
+    return {"clusters": identity.reset_index(), "quality": quality.reset_index()}
+
+# %% ../../nbs/source/report/page.ipynb #d7d3f3c1
+def _with_symbols(table: pd.DataFrame) -> pd.DataFrame:
+    genes = table["genes"].str.split(", ").explode()
+    return table.assign(
+        genes=pd.Series(readable(genes), genes.index).groupby(level=0).agg(", ".join)
+    )
+
+# %% ../../nbs/source/report/page.ipynb #64ccc01c
+def _digests(found: Findings) -> dict[str, pd.DataFrame]:
+    tables, digests = found.tables, _cluster_digests(found.tables)
     if "annotation" in tables:
-        digests["annotation"] = tables["annotation"].drop(columns="score")
+        digests["annotation"] = _with_symbols(tables["annotation"].drop(columns="score"))
     if "abundance" in tables:
-        shown = [
-            "cluster",
-            "level",
-            "reference",
-            "proportion",
-            "reference_proportion",
-            "fold_change",
-            "padj",
-        ]
+        shown = ["cluster", "level", "reference"]
+        shown += ["proportion", "reference_proportion", "fold_change", "padj"]
         digests["abundance"] = tables["abundance"][shown].sort_values("padj", kind="stable")
     if "condition_de" in tables:
         digests["condition_de"] = _expression_digest(tables)
     if "separating" in tables:
-        digests["separating"] = tables["separating"].drop_duplicates(["first", "second"])
-    for name in digests.keys() & {"annotation", "separating"}:
-        lists = digests[name]["genes"].str.split(", ").explode()
-        shown = pd.Series(readable(lists), lists.index).groupby(level=0).agg(", ".join)
-        digests[name] = digests[name].assign(genes=shown)
-    terms = [
-        _first(tables.get(f"enrichment_{kind}"), ["set"], "term", 3)
-        for kind in ("programmes", "modules")
-    ]
+        strongest = tables["separating"].drop_duplicates(["first", "second"])
+        digests["separating"] = _with_symbols(strongest)
+    kinds = "enrichment_programmes", "enrichment_modules"
+    terms = [_first(tables.get(kind), ["set"], "term", 3) for kind in kinds]
     if any(part is not None for part in terms):
         digests["programmes"] = pd.concat(terms).rename("processes").reset_index()
     if (alternatives := found.data.record.get("alternatives")) is not None:
@@ -124,18 +122,7 @@ def _digests(found: Findings) -> dict[str, pd.DataFrame]:
     return digests
 
 # %% ../../nbs/source/report/page.ipynb #6195842e
-_LIBRARIES = (
-    "mlgmug",
-    "anndata",
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "torch",
-    "igraph",
-    "harmonypy",
-    "pydeseq2",
-)
+_LIBRARIES = "mlgmug anndata numpy scipy pandas scikit-learn torch igraph harmonypy pydeseq2"
 
 
 def _settings(found: Findings) -> dict[str, dict[str, Any]]:
@@ -148,48 +135,32 @@ def _settings(found: Findings) -> dict[str, dict[str, Any]]:
         for name, value in values.items()
         if value is not None
     }
-    parameters = pd.DataFrame(
-        [item for item in texts.items() if item[1]], columns=["name", "value"]
-    )
-    versions = [
-        ("Python", platform.python_version()),
-        *((name, version(name)) for name in _LIBRARIES),
-    ]
+    given = [(name, text) for name, text in texts.items() if text]
+    versions = [("Python", platform.python_version())]
+    versions += [(name, version(name)) for name in _LIBRARIES.split()]
     return {
-        "parameters": _grid(parameters),
+        "parameters": _grid(pd.DataFrame(given, columns=["name", "value"])),
         "versions": _grid(pd.DataFrame(versions, columns=["software", "version"])),
     }
 
-# %% ../../nbs/source/report/page.ipynb #69ce713d
-@dataclass
-class Report:
-    """`tables` by file name, without ".csv"; the page; and the reason for each step left out."""
-
-    tables: dict[str, pd.DataFrame]
-    html: str
-    left_out: dict[str, str]
-
-
+# %% ../../nbs/source/report/page.ipynb #e632028c
 def _render(found: Findings, pictures: dict[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     source = files("mlgmug").joinpath("resources", "report.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return (
-        environment.from_string(source)
-        .render(
-            summary=summary(found),
-            warnings=doubts(found.tables["cluster_summary"]),
-            conditions=len(found.data.conditions.categories) > 1,
-            drawn=" A random sample of the cells is drawn." * (len(found.data.labels) > MAX_CELLS),
-            pictures=pictures,
-            tables={name: _grid(table) for name, table in _digests(found).items()},
-            left_out=found.left_out,
-            notes=found.notes,
-            files=[f"{name}.csv" for name in tables],
-            methods=methods(found),
-            **_settings(found),
-        )
-        .strip()
+    page = environment.from_string(source).render(
+        summary=summary(found),
+        warnings=doubts(found.tables["cluster_summary"]),
+        conditions=len(found.data.conditions.categories) > 1,
+        drawn=" A random sample of the cells is drawn." * (len(found.data.labels) > MAX_CELLS),
+        pictures=pictures,
+        tables={name: _grid(table) for name, table in _digests(found).items()},
+        left_out=found.left_out,
+        notes=found.notes,
+        files=[f"{name}.csv" for name in tables],
+        methods=methods(found),
+        **_settings(found),
     )
+    return page.strip()
 
 # %% ../../nbs/source/report/page.ipynb #4eb9f8e8
 def _files(found: Findings, most: int = 500_000) -> dict[str, pd.DataFrame]:
@@ -202,6 +173,15 @@ def _files(found: Findings, most: int = 500_000) -> dict[str, pd.DataFrame]:
     if reasons := [*found.left_out.items(), *(("One comparison", note) for note in found.notes)]:
         tables["left_out"] = pd.DataFrame(reasons, columns=["step", "reason"])
     return tables
+
+# %% ../../nbs/source/report/page.ipynb #69ce713d
+@dataclass
+class Report:
+    """`tables` by file name, without ".csv"; the page; and the reason for each step left out."""
+
+    tables: dict[str, pd.DataFrame]
+    html: str
+    left_out: dict[str, str]
 
 
 def build(
@@ -219,9 +199,7 @@ def build(
     """
     found = gather(adata, key, markers, reference, pair_key)
     for table in found.tables.values():
-        if "gene" in table and not (symbols := readable(table["gene"])).equals(
-            pd.Index(table["gene"])
-        ):
+        if "gene" in table and list(symbols := readable(table["gene"])) != list(table["gene"]):
             table.insert(table.columns.get_loc("gene") + 1, "symbol", symbols)
     pictures = draw_all(found)
     tables = _files(found)

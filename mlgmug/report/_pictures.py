@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import islice
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ from PIL import Image
 
 from ..data._design import group_labels
 from ..data._symbols import gene_table, to_symbols
-from ..pl._basics import heatmap, scatter
+from ..pl._basics import grid_shape, heatmap, scatter
 from ..pl._clusters import abundance, composition, confidence, tree
 from ..pl._genes import draw_dots, volcano
 from ..pl._graphs import Scene, draw_overlap, draw_snr, draw_views, weights
@@ -54,7 +55,7 @@ def _encode(figure: Figure) -> Picture:
     ).save(small, "png")
     return Picture(b64encode(small.getvalue()).decode(), round(figure.get_figwidth() * 90))
 
-
+# %% ../../nbs/source/report/pictures.ipynb #11a9ae00
 @dataclass
 class _Album:
     found: Findings
@@ -69,8 +70,8 @@ class _Album:
             yield figure
             self.pictures[name] = _encode(figure)
 
-# %% ../../nbs/source/report/pictures.ipynb #a341e93e
-def _graphs(album: _Album, scene: Scene) -> None:
+# %% ../../nbs/source/report/pictures.ipynb #fccada1d
+def _maps(album: _Album, scene: Scene) -> None:
     data, clusters = album.found.data, album.found.tables["cluster_summary"]
     names = clusters.reindex(columns=["name"])["name"].fillna("").astype(str)
     titles = (clusters["cluster"].astype(str) + " " + names).str.strip()
@@ -82,6 +83,10 @@ def _graphs(album: _Album, scene: Scene) -> None:
             with album.figure(name, 6.3, 5) as figure:
                 groups = group_labels(data.rna.obs, data.keys(option))[scene.rows]
                 scatter(scene.layout, groups, on_data=False, basis="Force", ax=figure.subplots())
+
+# %% ../../nbs/source/report/pictures.ipynb #ab2aad07
+def _views(album: _Album, scene: Scene) -> None:
+    data = album.found.data
     with album.figure("Grid of views", 1, 1) as figure:
         draw_views(scene, None, figure)
     if (n_views := len(scene.table)) > 1:
@@ -114,7 +119,7 @@ def _clusters(album: _Album) -> None:
             with album.figure(name, max(5.9, 0.3 * n_clusters), height) as figure:
                 plot(data.adata, key=data.key, ax=figure.subplots())
 
-
+# %% ../../nbs/source/report/pictures.ipynb #586c432b
 def _genes(album: _Album) -> None:
     data, tables = album.found.data, album.found.tables
     if (markers := tables.get("markers")) is not None:
@@ -124,22 +129,22 @@ def _genes(album: _Album) -> None:
             draw_dots(data.expression, genes, ax := figure.subplots())
             shown = readable(pd.Index([label.get_text() for label in ax.get_xticklabels()]))
             ax.set_xticklabels(shown)
-    if (table := tables.get("condition_de")) is not None:
+    if (table := tables.get("condition_de")) is not None and len(table):
         groups = table.groupby(["cluster", "condition", "level"], observed=True, sort=False)
-        chosen = [rows for _, (_, rows) in zip(range(12), groups)]
-        n_rows = -(-len(chosen) // 4)
-        n_columns = -(-len(chosen) // n_rows)
+        chosen = [rows for _, rows in islice(groups, 12)]
+        n_rows, n_columns = grid_shape(len(chosen))
         with album.figure("Volcano plots", 3.2 * n_columns, 2.8 * n_rows) as figure:
             for index, rows in enumerate(chosen, start=1):
                 rows = rows.assign(gene=rows.get("symbol", rows["gene"]))
                 volcano(rows, ax=figure.add_subplot(n_rows, n_columns, index))
 
-
+# %% ../../nbs/source/report/pictures.ipynb #ff92c3de
 def draw_all(found: Findings) -> dict[str, Picture]:
     """The pictures, by name. One that cannot be drawn is added to `found.left_out`."""
     album = _Album(found, {})
     with found.step("Maps and views"):
-        _graphs(album, Scene(found.data.adata, found.data.key))
+        _maps(album, scene := Scene(found.data.adata, found.data.key))
+        _views(album, scene)
     _clusters(album)
     _genes(album)
     return album.pictures

@@ -16,7 +16,7 @@ from ._findings import Findings
 
 # %% ../../nbs/source/report/prose.ipynb #edfe2080
 def listed(items: Iterable[object], most: int = 8) -> str:
-    """ "a, b and c", with a count in place of the items beyond `most`."""
+    """A list such as "a, b and c", with a count in place of the items beyond `most`."""
     words = list(map(str, items))
     if len(words) > most + 1:
         words[most:] = [f"{len(words) - most} more"]
@@ -24,7 +24,7 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def counted(n: int, noun: str) -> str:
-    """ "1 cell" or "2,000 cells"."""
+    """A number with its noun, such as "1 cell" or "2,000 cells"."""
     return f"{n:,} {noun}{'' if n == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 # %% ../../nbs/source/report/prose.ipynb #f97ba913
@@ -40,44 +40,47 @@ def _what_is_here(found: Findings) -> Iterator[str]:
         names = listed((f"{name} ({', '.join(members)})" for name, members in groups), 20)
         yield f"Your markers name {len(named)} of them{': ' if names else ''}{names}."
 
-# %% ../../nbs/source/report/prose.ipynb #869f052e
-def _what_changed(found: Findings) -> Iterator[str]:
-    genes, shares = found.tables.get("condition_de"), found.tables.get("abundance")
-    if genes is not None and genes["padj"].notna().any():
-        hits = genes[genes["padj"] < 0.05]
-        if hits.empty:
-            yield "No gene changes with the conditions at a false discovery rate of 5%."
-        else:
-            (cluster, level, reference), rows = max(
-                hits.groupby(["cluster", "level", "reference"], observed=True),
-                key=lambda item: len(item[1]),
-            )
-            yield (
-                f"The conditions change {counted(hits['gene'].nunique(), 'gene')} in "
-                f"{counted(hits['cluster'].nunique(), 'cluster')} (false discovery rate 5%). "
-                f"Cluster {cluster} responds most ({level} against {reference}), led by "
-                f"{listed(rows.get('symbol', rows['gene']).head(5))}."
-            )
-    if shares is not None and shares["padj"].notna().any():
-        moves = [
-            f"cluster {row.cluster} goes from {row.reference_proportion:.1%} of the cells in "
-            f"{row.reference} to {row.proportion:.1%} in {row.level}"
-            for row in shares[shares["padj"] < 0.05].sort_values("padj").itertuples()
-        ]
-        yield f"In abundance, {listed(moves, 3) or 'no cluster changes detectably'}."
-    if any(table is not None and table["padj"].isna().all() for table in (genes, shares)):
-        yield (
-            "Without two replicate samples on each side, a difference between conditions cannot be "
-            "told from one between samples. Such effects are given without p-values."
-        )
+# %% ../../nbs/source/report/prose.ipynb #cbf6ef20
+def _changed_genes(genes: pd.DataFrame) -> str:
+    if (hits := genes[genes["padj"] < 0.05]).empty:
+        return "No gene changes with the conditions at a false discovery rate of 5%."
+    comparisons = hits.groupby(["cluster", "level", "reference"], observed=True)
+    (cluster, level, reference), rows = max(comparisons, key=lambda item: len(item[1]))
+    return (
+        f"The conditions change {counted(hits['gene'].nunique(), 'gene')} in "
+        f"{counted(hits['cluster'].nunique(), 'cluster')} (false discovery rate 5%). "
+        f"Cluster {cluster} responds most ({level} against {reference}), led by "
+        f"{listed(rows.get('symbol', rows['gene']).head(5))}."
+    )
+
+
+def _changed_shares(shares: pd.DataFrame) -> str:
+    moves = [
+        f"cluster {row.cluster} goes from {row.reference_proportion:.1%} of the cells in "
+        f"{row.reference} to {row.proportion:.1%} in {row.level}"
+        for row in shares[shares["padj"] < 0.05].sort_values("padj").itertuples()
+    ]
+    return f"In abundance, {listed(moves, 3) or 'no cluster changes detectably'}."
+
+# %% ../../nbs/source/report/prose.ipynb #e7c2465f
+def _tested(table: pd.DataFrame) -> bool:
+    return "padj" in table and table["padj"].notna().any()
 
 
 def summary(found: Findings) -> list[str]:
     """The opening sentences."""
-    missing = [f"Left out, with the reasons below: {listed(found.left_out)}."] * bool(
-        found.left_out
-    )
-    return [*_what_is_here(found), *_what_changed(found), *missing]
+    tables, sentences = found.tables, list(_what_is_here(found))
+    describe = {"condition_de": _changed_genes, "abundance": _changed_shares}
+    compared = [name for name in describe if name in tables]
+    sentences += [describe[name](tables[name]) for name in compared if _tested(tables[name])]
+    if not all(_tested(tables[name]) for name in compared):
+        sentences.append(
+            "Without two replicate samples on each side, a difference between conditions cannot be "
+            "told from one between samples. Such effects are given without p-values."
+        )
+    if found.left_out:
+        sentences.append(f"Left out, with the reasons below: {listed(found.left_out)}.")
+    return sentences
 
 # %% ../../nbs/source/report/prose.ipynb #df79b30d
 _DOUBTS = {
@@ -130,7 +133,7 @@ _RECIPES = {
     "spectral clustering gave {clusters}, {choice}.",
 }
 
-
+# %% ../../nbs/source/report/prose.ipynb #ce8d1766
 def _clustering(found: Findings) -> Iterator[str]:
     data, record, options = found.data, found.data.record, found.data.options
     version = record.get("version", mlgmug.__version__)
@@ -156,41 +159,47 @@ def _clustering(found: Findings) -> Iterator[str]:
     if fitted := len(record.get("approximation", {}).get("fitted_cells", [])):
         yield f"Views were fitted on {fitted:,} cells, and the others were placed among these."
 
-# %% ../../nbs/source/report/prose.ipynb #71152cdf
-def _statistics(found: Findings) -> Iterator[str]:
+# %% ../../nbs/source/report/prose.ipynb #6a952e66
+def _describing(found: Findings) -> Iterator[str]:
     data, tables = found.data, found.tables
     if "markers" in tables:
-        within = ", within each condition and required to hold in all" * (
-            "markers_by_condition" in tables
+        each = "markers_by_condition" in tables
+        within = ", within each condition and required to hold in all" if each else ""
+        thinned = (
+            f", on {len(data.rows):,} sampled cells" if len(data.rows) < len(data.labels) else ""
         )
-        thinned = f", on {len(data.rows):,} sampled cells" * (len(data.rows) < len(data.labels))
         yield f"Markers were ranked by Wilcoxon's test against the rest{within}{thinned}."
     if "annotation" in tables:
         yield "Clusters were named from lists of known markers, combined by Fisher's method."
+
+# %% ../../nbs/source/report/prose.ipynb #29ecfe41
+def _comparing(found: Findings) -> Iterator[str]:
+    data, tables = found.data, found.tables
     if (genes := tables.get("condition_de")) is not None:
         unit = "sample" if data.keys("sample_key") + data.keys("pair_key") else "condition"
         yield f"Counts were summed by cluster and {unit}, where there were at least 10 cells."
         yield (
             "The sums were modelled with PyDESeq2 (Love et al. 2014; Muzellec et al. 2023), and "
             "Wald statistics were referred to a moderated t distribution."
-            if genes["padj"].notna().any()
+            if _tested(genes)
             else "For want of replicates, fold changes are reported without p-values."
         )
-    if "abundance" in tables and tables["abundance"]["padj"].notna().any():
+    if "abundance" in tables and _tested(tables["abundance"]):
         yield "Logit proportions were compared as in propeller (Phipson et al. 2022)."
     if (table := tables.get("condition_de", tables.get("abundance"))) is not None:
         bases = table[["condition", "reference"]].drop_duplicates().agg(" = ".join, axis=1)
         terms = listed([*table["condition"].unique(), *table.attrs["adjusted"]])
         yield f"The models were additive in {terms}, with {listed(bases)} as the reference."
-    if any(name.startswith("enrichment") for name in tables):
-        yield (
+
+# %% ../../nbs/source/report/prose.ipynb #066d1e50
+def methods(found: Findings) -> str:
+    """A paragraph that describes what was done."""
+    sentences = [*_clustering(found), *_describing(found), *_comparing(found)]
+    if any(name.startswith("enrichment") for name in found.tables):
+        sentences.append(
             f"Gene Ontology biological processes (release {GO_RELEASE}) were tested by Fisher's "
             "exact test against the expressed genes, and redundant terms were dropped."
         )
-    if any("padj" in table and table["padj"].notna().any() for table in tables.values()):
-        yield "P-values were adjusted by the method of Benjamini and Hochberg."
-
-
-def methods(found: Findings) -> str:
-    """A paragraph that describes what was done."""
-    return " ".join([*_clustering(found), *_statistics(found)])
+    if any(map(_tested, found.tables.values())):
+        sentences.append("P-values were adjusted by the method of Benjamini and Hochberg.")
+    return " ".join(sentences)
