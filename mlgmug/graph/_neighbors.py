@@ -43,10 +43,11 @@ def knn(
     norms = padded.square().sum(dim=1)
     norms[n:] = torch.inf
     step, k = max(64, 2**21 // n), min(k, n)
-    indices, distances = [], []
+    # One buffer for all blocks: asking for fresh memory would cost as much as the product.
+    buffer, indices, distances = padded.new_empty(min(step, len(asked)), len(padded)), [], []
     for start in range(0, len(asked), step):
         block = asked[start : start + step]
-        scores = torch.addmm(norms, block, padded.T, alpha=-2)
+        scores = torch.addmm(norms, block, padded.T, alpha=-2, out=buffer[: len(block)])
         if queries is None:
             scores.diagonal(start).fill_(-torch.inf)
         indices.append(_smallest(scores, k))

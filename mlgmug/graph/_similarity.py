@@ -62,7 +62,7 @@ def _local_values(points: Sequence[np.ndarray], i: np.ndarray, j: np.ndarray) ->
             values[part] = np.maximum(values[part], np.sqrt(both / (phi[a] * phi[b])))
     return values
 
-
+# %% ../../nbs/source/graph/similarity.ipynb #126c6e80
 def _symmetric(values: np.ndarray, i: np.ndarray, j: np.ndarray, n: int) -> sp.csr_matrix:
     upper = sp.csr_matrix((values, (i, j)), shape=(n, n))
     return upper + upper.T

@@ -44,7 +44,7 @@ def share_weights(graphs: list[sp.csr_matrix], quality: np.ndarray) -> np.ndarra
     weights = nnls(root.T, np.linalg.solve(root, quality))[0]
     return weights / weights.sum() if weights.any() else np.full(len(graphs), 1 / len(graphs))
 
-
+# %% ../../nbs/source/graph/weights.ipynb #af6fa0b0
 def weighted_fusion(
     neighbors: Mapping[str, np.ndarray],
     expression: np.ndarray,

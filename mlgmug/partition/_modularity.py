@@ -56,7 +56,7 @@ def _search(partition: Callable[[float], np.ndarray], n_clusters: int) -> np.nda
         tried, key=lambda found: (found.max() + 1 < n_clusters, abs(found.max() + 1 - n_clusters))
     )
 
-
+# %% ../../nbs/source/partition/modularity.ipynb #26ab63d2
 def check_n_clusters(n_clusters: int | None, n_cells: int) -> None:
     """Raise a `ValueError` unless `n_clusters` is None or can be cut from `n_cells` cells."""
     check_count(n_clusters, "n_clusters")

@@ -31,22 +31,24 @@ def _arbitrary(conductance: np.ndarray) -> float:
     return float(np.clip(np.median(lower) / 2, 0.15, 0.225)) if len(lower) else 0.15
 
 
+def _probabilities(conductance: np.ndarray, parted: np.ndarray) -> np.ndarray:
+    """For 1, 2, ... clusters. `parted` is the share of cell pairs that each split parts."""
+    heights, arbitrary = np.log(np.maximum.accumulate(conductance) + 1e-9), _arbitrary(conductance)
+    real = heights <= np.log(2 / 3 * arbitrary)
+    if not real.any():
+        return np.eye(len(heights) + 1)[0]
+    typical = np.average(heights[real], weights=parted[real])
+    centre = (typical + 2 * np.log(arbitrary)) / 3
+    limits = np.minimum(np.append(heights, np.inf), np.log(0.8 * arbitrary))
+    mass = np.append(0, np.diff(ndtr(limits - centre)))
+    return mass / mass.sum()
+
+# %% ../../nbs/source/partition/number.ipynb #2020bc1b
 def rank_numbers(tree: Tree) -> pd.DataFrame:
     """Numbers of clusters with their `probability` and `score`, best first."""
     splits, n = split_table(tree, len(tree.conductance)), len(tree.position)
-    heights = np.log(np.maximum.accumulate(splits["conductance"].to_numpy()) + 1e-9)
     parted = 2 * (splits["larger"] * splits["smaller"]).to_numpy() / (n * (n - 1))
-    arbitrary = _arbitrary(tree.conductance)
-    real = heights <= np.log(2 / 3 * arbitrary)
-    probability = np.zeros(len(splits) + 1)
-    if real.any():
-        typical = np.average(heights[real], weights=parted[real])
-        centre = (typical + 2 * np.log(arbitrary)) / 3
-        limits = np.minimum(np.append(heights, np.inf), np.log(0.8 * arbitrary))
-        probability[1:] = np.diff(ndtr(limits - centre))
-    else:
-        probability[0] = 1
-    probability /= probability.sum()
+    probability = _probabilities(tree.conductance, parted)
     together = 1 - np.concatenate([[0], np.cumsum(parted)])
     fine, coarse = np.minimum.outer(together, together), np.maximum.outer(together, together)
     agreement = (fine * (1 - coarse) + 1e-12) / ((fine + coarse) / 2 - fine * coarse + 1e-12)

@@ -32,6 +32,12 @@ from ..views._discriminant import discriminant_space
 from ..views._place import joint_space, place
 from ..views._view import View
 
+# %% ../../nbs/source/tl/cluster.ipynb #1c53bad9
+def _share(best: float, own: float) -> float:
+    """The discriminant's weight, from the best view's prediction score and its own."""
+    left = (1 - np.array([best, own])) ** 2 + 1e-9
+    return float(np.clip(left[0] / left.sum(), 0.5, 0.95))
+
 # %% ../../nbs/source/tl/cluster.ipynb #5495397f
 @dataclass
 class Fused:
@@ -42,7 +48,7 @@ class Fused:
     scores: pd.DataFrame
     evidence: Evidence
 
-
+# %% ../../nbs/source/tl/cluster.ipynb #63c6be93
 def fuse_views(
     gathered: Gathered, k: int, *, rounds: int = 2, device: str = "cpu", rng: Rng = 0
 ) -> Fused:
@@ -56,8 +62,7 @@ def fuse_views(
     def add(space: np.ndarray) -> tuple[sp.csr_matrix, tuple[float, float, float]]:
         near["discriminant"] = found = knn(space, k, device=device)[0]
         predicted = prediction_score(found, gathered.expression, groups)
-        left = (1 - np.array([scores["prediction"].max(), predicted])) ** 2 + 1e-9
-        share = np.clip(left[0] / left.sum(), 0.5, 0.95)
+        share = _share(scores["prediction"].max(), predicted)
         graph = fuse([summed, shared_neighbors(found, 0.1, weighted=True)], [1 - share, share])
         return graph, (mixing_score(found, groups), predicted, share)
 
@@ -82,7 +87,7 @@ def depth_of(data: Prepared) -> np.ndarray:
     seen = np.log(data.stream.source.n_stored[data.rows])
     return seen - (np.bincount(data.groups, seen) / np.bincount(data.groups))[data.groups]
 
-
+# %% ../../nbs/source/tl/cluster.ipynb #d9ea0c81
 def _details(adata: AnnData, params: dict, tree: Tree, hosts: np.ndarray) -> dict:
     """What `cut` needs, besides the evidence."""
     obs = next(iter(modalities(adata).values())).obs if hasattr(adata, "mod") else adata.obs

@@ -42,7 +42,7 @@ def _composition(labels: np.ndarray, conditions: pd.Categorical) -> pd.DataFrame
     columns = {"cluster": cluster.astype(str), "condition": names[condition]}
     return pd.DataFrame(columns).astype(object).assign(n_cells=counts.ravel())
 
-
+# %% ../../nbs/source/tl/cut.ipynb #37306a4a
 def cut(
     adata: AnnData, n_clusters: int | None = None, *, key: str = "mlgmug", copy: bool = False
 ) -> AnnData | None:

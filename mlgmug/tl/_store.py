@@ -52,7 +52,7 @@ def _clear(adata: AnnData, key: str, keep: Mapping[str, View]) -> None:
         adata.obs.drop(columns=f"{key}_confidence", errors="ignore", inplace=True)
     adata.uns.pop(f"{key}_colors", None)
 
-
+# %% ../../nbs/source/tl/store.ipynb #e5a9b157
 def _describe(
     adata: AnnData, data: Prepared, views: Mapping[str, View], key: str
 ) -> dict[str, Any]:
@@ -69,6 +69,15 @@ def _describe(
         "distances_key": f"{key}_distances",
         "views": pd.DataFrame({"obsm": places, "integrates": integrates}, index=list(views)),
         "programmes": {name: table for name, table in programmes.items() if table is not None},
+    }
+
+# %% ../../nbs/source/tl/store.ipynb #88abb9cf
+def _approximation(views: Mapping[str, View], placement: Placement) -> dict[str, Any]:
+    by_mean = [n for n, v in views.items() if v.given is None and not (v.project and v.exact)]
+    return {
+        "fitted_cells": placement.rows,
+        "neighbor_recall": placement.recall,
+        "views_placed_by_neighbors": by_mean,
     }
 
 # %% ../../nbs/source/tl/store.ipynb #d39957d2
@@ -99,12 +108,7 @@ def store(
     hosts = placement.hosts(labels)
     graph = sp.csr_matrix(lift(graph, hosts) if data.is_sketch else graph, dtype=np.float32)
     if data.is_sketch:
-        by_mean = [n for n, v in views.items() if v.given is None and not (v.project and v.exact)]
-        result["approximation"] = {
-            "fitted_cells": data.rows,
-            "neighbor_recall": placement.recall,
-            "views_placed_by_neighbors": by_mean,
-        }
+        result["approximation"] = _approximation(views, placement)
     lengths = graph.copy()
     lengths.data = 2 - graph.data / graph.data.max(initial=1e-30)
 

@@ -54,7 +54,7 @@ class Placement:
         votes = (theirs[:, :, None] == theirs[:, None]).sum(axis=2, dtype=np.int8)
         return self.near[np.arange(len(theirs)), votes.argmax(axis=1)]
 
-
+# %% ../../nbs/source/views/place.ipynb #dc8f29cd
 def _project_all(models: list[Callable[[Cells], np.ndarray]], cells: Cells) -> list[np.ndarray]:
     return [project(cells).astype(np.float32) for project in models]
 
