@@ -11,6 +11,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -104,23 +105,39 @@ def _execute(notebook: Path, target: Path, values: dict[str, Any]) -> None:
         progress_bar=log.isEnabledFor(logging.INFO),
     )
 
+# %% ../nbs/source/cli_analysis.ipynb #41b48f94
+def _free_folder(folder: Path, files: Sequence[str], name: str) -> Path:
+    """`folder` if none of `files` is there, or else a new subfolder called after `name`."""
+    if not (taken := [file for file in files if os.path.lexists(folder / file)]):
+        return folder
+    subfolders = (folder / f"{name}-{number}" for number in count(1))
+    (free := next(path for path in subfolders if not os.path.lexists(path))).mkdir()
+    log.warning(f"{folder / taken[0]} exists already, so this run's files are in {free}.")
+    return free
+
 # %% ../nbs/source/cli_analysis.ipynb #05314eff
 def run(name: str, words: Sequence[str], folder: Path, force: bool = False) -> Path:
     """Run the analysis `name` with the parameters in `words`; return the executed notebook."""
     notebook = find(name)
-    values = parameters(words, defaults_of(notebook)) | {"output": str(folder)}
+    values = parameters(words, defaults_of(notebook))
     target = folder / notebook.name
     if reason := refusal(target, [notebook], force):
         raise FileExistsError(reason)
     failure = require("papermill", "analyses").PapermillExecutionError
     with staging(folder) as stage:
         try:
-            _execute(notebook, stage / target.name, values)
+            _execute(notebook, stage / target.name, values | {"output": str(stage)})
         except failure as error:
             os.replace(stage / target.name, failed := target.with_suffix(".failed.ipynb"))
             raise ValueError(
                 f"{name} stopped with {error.ename}: {error.evalue} (see {failed})"
             ) from error
-        os.replace(stage / target.name, target)
+        files = sorted(path.name for path in stage.iterdir())
+        home = folder if force else _free_folder(folder, files, notebook.stem)
+        # Whoever reruns the executed notebook should get its files beside it.
+        executed, last = stage / target.name, b"." if home == folder else home.name.encode()
+        executed.write_bytes(executed.read_bytes().replace(stage.name.encode(), last))
+        for file in files:
+            os.replace(stage / file, home / file)
     target.with_suffix(".failed.ipynb").unlink(missing_ok=True)
-    return target
+    return home / target.name

@@ -13,7 +13,7 @@ from .._base import Rng
 from ..modules._gene_sets import GeneSets
 from ..statistics._lineage import name_clusters
 from ..statistics._marker_lists import read_markers
-from ._clustered import MAX_RANKED, clustered
+from ._clustered import MAX_RANKED, clustered, note_parent
 
 # %% ../../nbs/source/tl/annotate.ipynb #3498c5ee
 def annotate(
@@ -49,6 +49,7 @@ def annotate(
     Fields written
     --------------
     `obs[key_added]`: each cell's name, or "unnamed 3" in an unnamed cluster 3.
+    `uns["mlgmug_derived"]` notes that it came from `key`, whose conditions it then inherits.
     """
     data = clustered(adata, key, layer=layer, units=units, max_cells=max_cells, rng=rng)
     lists = read_markers(markers, data.source.genes)
@@ -56,5 +57,6 @@ def annotate(
     names = pd.Index(table["name"].fillna("unnamed " + table["cluster"].astype(str)))
     codes, levels = names.factorize()
     column = pd.Categorical.from_codes(codes[data.labels.codes], levels)
-    adata.obs[key_added or f"{data.key}_name"] = column
+    adata.obs[key_added := key_added or f"{data.key}_name"] = column
+    note_parent(adata, key_added, data.key)
     return table

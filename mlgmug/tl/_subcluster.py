@@ -14,7 +14,7 @@ from anndata import AnnData
 
 from .._base import Rng, check_choice
 from ._cluster import cluster
-from ._clustered import recorded
+from ._clustered import note_parent, recorded
 from ._store import find_key, working_copy
 
 # %% ../../nbs/source/tl/subcluster.ipynb #7c7b262b
@@ -61,4 +61,5 @@ def subcluster(
     adata.uns[key_added] = {name: result[name] for name in ("params", "alternatives", "splits")}
     adata.uns[key_added]["clusters"] = result["clusters"].set_axis(names)
     adata.uns.pop(f"{key_added}_colors", None)
+    note_parent(adata, key_added, key)
     return adata if copy else None
