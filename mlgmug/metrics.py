@@ -55,12 +55,17 @@ def edge_overlap(a: sp.csr_matrix, b: sp.csr_matrix) -> float:
 
 # %% ../nbs/source/metrics.ipynb #8578aaad
 def mixing(embedding: np.ndarray, groups: Labels, *, k: int = 5, max_k: int = 300) -> float:
-    """The mean rank of each group's `k`th neighbour, or `max_k` where it has none that near."""
-    codes = _codes(groups, len(embedding))
-    n_cells, n_groups = len(codes), codes.max() + 1
+    """The mean rank of each group's `k`th neighbour, or `max_k` where it has none that near.
+
+    Above 20,000 cells it is the mean over a fixed random sample of that many.
+    """
+    codes, asked = _codes(groups, len(embedding)), None
+    n_cells, n_groups = min(len(codes), 20_000), codes.max() + 1
+    if n_cells < len(codes):
+        asked = np.random.default_rng(0).choice(embedding, n_cells, replace=False)
     met, ranks = np.zeros(n_cells * n_groups, np.int32), np.full(n_cells * n_groups, max_k)
     starts = np.arange(n_cells) * n_groups  # of each cell's tally
-    for rank, neighbors in enumerate(knn(embedding, max_k)[0].T, start=1):
+    for rank, neighbors in enumerate(knn(embedding, max_k, asked)[0].T, start=1):
         at = starts + codes[neighbors]
         met[at] += 1
         ranks[at[met[at] == k]] = rank

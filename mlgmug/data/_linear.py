@@ -23,8 +23,8 @@ def tensor(array: np.ndarray | sp.csr_matrix, device: str = "cpu") -> torch.Tens
     """A dense or CSR matrix as a float32 tensor on `device`."""
     if isinstance(array, np.ndarray):
         return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(device)
-    # Not a context manager: its changes to the filters are not safe between threads.
-    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
+    # torch warns that CSR is in beta. A context manager would not be safe between threads.
+    warnings.filterwarnings("ignore", category=UserWarning, module=__name__)
     parts = array.indptr, array.indices, array.data.astype(np.float32, copy=False)
     return torch.sparse_csr_tensor(*parts, size=array.shape, check_invariants=False).to(device)  # type: ignore[call-overload]
 

@@ -75,7 +75,7 @@ def place(
         blocks = data.stream.map(partial(_project_all, list(models.values())), "Placing cells")
         exact |= {name: np.vstack(parts) for name, parts in zip(models, zip(*blocks))}
     space = joint_space(list(exact.values()), data.rows)
-    near, recall = approximate_knn(space[data.rows], 10, space, device=device, rng=rng)
+    near, _, recall = approximate_knn(space[data.rows], 10, space, device=device, rng=rng)
     near[data.rows] = np.arange(len(data))[:, None]
     average = neighbor_matrix(near, len(data)) / np.float32(near.shape[1])
     for name, view in views.items():
