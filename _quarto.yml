@@ -129,6 +129,7 @@ website:
               - nbs/source/data/stream.ipynb
               - nbs/source/data/sketch.ipynb
               - nbs/source/views/place.ipynb
+              - nbs/source/tl/regrow.ipynb
           - section: Simulated and example data
             contents:
               - nbs/source/simulate/programmes.ipynb

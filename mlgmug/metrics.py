@@ -18,7 +18,6 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from .data._design import as_codes, indicator
 from .graph._fusion import fuse, union
-from .graph._neighbors import knn, neighbor_matrix
 
 Labels: TypeAlias = Sequence[object] | np.ndarray | pd.Series | pd.Categorical
 
@@ -59,6 +58,8 @@ def mixing(embedding: np.ndarray, groups: Labels, *, k: int = 5, max_k: int = 30
 
     Above 20,000 cells it is the mean over a fixed random sample of that many.
     """
+    from mlgmug.graph._neighbors import knn  # loads torch, which most scores do without
+
     codes, asked = _codes(groups, len(embedding)), None
     n_cells, n_groups = min(len(codes), 20_000), codes.max() + 1
     if n_cells < len(codes):
@@ -74,6 +75,8 @@ def mixing(embedding: np.ndarray, groups: Labels, *, k: int = 5, max_k: int = 30
 # %% ../nbs/source/metrics.ipynb #ff83893d
 def knn_predict(embedding: np.ndarray, labels: Labels, n_neighbors: int = 20) -> np.ndarray:
     """Each cell's label as voted by its nearest other cells."""
+    from mlgmug.graph._neighbors import knn, neighbor_matrix
+
     codes = _codes(labels, len(embedding))
     others = neighbor_matrix(knn(embedding, n_neighbors + 1)[0][:, 1:], len(codes))
     winners = (others @ indicator(codes)).toarray().argmax(axis=1)

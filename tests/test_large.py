@@ -29,7 +29,7 @@ def test_every_cell_is_labelled_and_the_rare_type_is_found(in_memory):
     assert mm.metrics.ari(obs["cell_type"], obs["found"]) > 0.95
     assert mm.metrics.finds_type(obs["cell_type"] == "rare", obs["found"])
     assert len(noted["fitted_cells"]) == 1000 and noted["neighbor_recall"] > 0.9
-    assert "discriminant" in noted["views_placed_by_neighbors"]
+    assert noted["graph_cells"] == 4000 and "discriminant" not in noted["views_placed_by_neighbors"]
     assert in_memory.obsp["found_connectivities"].getnnz(axis=1).max() <= 40
 
 
@@ -37,6 +37,15 @@ def test_a_sketched_result_can_be_cut_again(in_memory):
     adata = mm.tl.cut(in_memory, 9, key="found", copy=True)
     assert len(set(zip(adata.obs["found"], in_memory.obs["found"]))) == 9
     assert adata.uns["found"]["clusters"]["n_cells"].sum() == adata.n_obs
+
+
+def test_clusters_with_no_fitted_cell_have_no_stability(in_memory):
+    adata = mm.tl.cut(in_memory, 2000, key="found", copy=True)
+    result = adata.uns["found"]
+    fitted = adata.obs["found"].iloc[result["approximation"]["fitted_cells"]]
+    unfitted = result["clusters"].drop(fitted.unique().tolist())
+    assert len(unfitted) >= 1000 and (unfitted["stability"] == 0).all()
+    assert adata.obs["found_confidence"].between(0, 1).all()
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "dense", "zarr"])

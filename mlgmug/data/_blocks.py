@@ -7,7 +7,6 @@ __all__ = ['BLOCK_ROWS', 'MAX_THREADS', 'as_csr', 'with_values', 'per_entry', 'c
            'take_rows']
 
 # %% ../../nbs/source/data/blocks.ipynb #0ba6cad9
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,7 +15,7 @@ import numpy as np
 import psutil
 import scipy.sparse as sp
 
-from .._base import T, progress
+from .._base import T, n_threads, progress
 from ._turn import Turned
 
 # %% ../../nbs/source/data/blocks.ipynb #1f6c5908
@@ -82,8 +81,7 @@ def map_blocks(
             *map(dask.delayed(_on_block), [shared] * len(bounds), blocks, bounds)
         )
     else:
-        allowed = int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or os.cpu_count() or 1)
-        with ThreadPoolExecutor(min(max(allowed, 1), MAX_THREADS)) as pool:
+        with ThreadPoolExecutor(min(n_threads(), MAX_THREADS)) as pool:
             results = pool.map(lambda rows: _on_block(function, matrix[rows], rows), bounds)
             yield from progress(results, what, len(bounds))
 

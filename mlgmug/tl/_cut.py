@@ -42,6 +42,32 @@ def _composition(labels: np.ndarray, conditions: pd.Categorical) -> pd.DataFrame
     columns = {"cluster": cluster.astype(str), "condition": names[condition]}
     return pd.DataFrame(columns).astype(object).assign(n_cells=counts.ravel())
 
+# %% ../../nbs/source/tl/cut.ipynb #fc620baf
+def _judge(result: dict, labels: np.ndarray) -> tuple[np.ndarray, dict[str, pd.DataFrame]]:
+    """Each cell's confidence, and the tables `clusters` and `support`."""
+    evidence, views, hosts = Evidence(**result["evidence"]), result["views"], result["hosts"]
+    fitted = labels[result.get("approximation", {}).get("fitted_cells", slice(None))]
+    present, codes = np.unique(fitted, return_inverse=True)
+    sure = confidence(evidence, codes)[hosts]
+    sure = np.where(fitted[hosts] == labels, sure, np.minimum(sure, 1 - sure))
+
+    def per_cluster(values: np.ndarray) -> np.ndarray:
+        whole = np.zeros((labels.max() + 1, *values.shape[1:]), values.dtype)
+        whole[present] = values
+        return whole
+
+    names = np.arange(labels.max() + 1).astype(str)
+    clusters = {
+        "n_cells": np.bincount(labels),
+        "stability": per_cluster(stability(evidence, codes)),
+        "integration_only": per_cluster(integration_only(evidence, codes))
+        & views["integrates"].any(),
+    }
+    return sure.astype(np.float32), {
+        "clusters": pd.DataFrame(clusters, index=names),
+        "support": pd.DataFrame(per_cluster(support(evidence, codes)), names, views.index),
+    }
+
 # %% ../../nbs/source/tl/cut.ipynb #37306a4a
 def cut(
     adata: AnnData, n_clusters: int | None = None, *, key: str = "mlgmug", copy: bool = False
@@ -53,25 +79,11 @@ def cut(
     """
     result = _stored(adata, key)
     n = result["alternatives"]["n_clusters"].iloc[0] if n_clusters is None else n_clusters
-    labels, evidence = Tree(**result["tree"]).cut(n), Evidence(**result["evidence"])
-    hosts, names = result["hosts"], np.arange(n).astype(str)
-    fitted = np.empty(len(evidence.groups), dtype=labels.dtype)
-    fitted[hosts] = labels
-    clusters = {
-        "n_cells": np.bincount(labels),
-        "stability": stability(evidence, fitted),
-        "integration_only": integration_only(evidence, fitted)
-        & result["views"]["integrates"].any(),
-    }
-    conditions = pd.Categorical.from_codes(**result["conditions"])
-    tables = {
-        "clusters": pd.DataFrame(clusters, index=names),
-        "support": pd.DataFrame(support(evidence, fitted), names, result["views"].index),
-        "composition": _composition(labels, conditions),
-    }
+    labels = Tree(**result["tree"]).cut(n)
+    sure, tables = _judge(result, labels)
+    tables["composition"] = _composition(labels, pd.Categorical.from_codes(**result["conditions"]))
     adata = working_copy(adata, copy)
-    adata.obs[key] = as_clusters(labels)
-    adata.obs[f"{key}_confidence"] = confidence(evidence, fitted).astype(np.float32)[hosts]
+    adata.obs[key], adata.obs[f"{key}_confidence"] = as_clusters(labels), sure
     params = {k: v for k, v in result["params"].items() if k != "n_clusters"}
     params |= {} if n_clusters is None else {"n_clusters": n_clusters}
     adata.uns[key] = {**result, **tables, "params": params}

@@ -7,9 +7,8 @@ __all__ = ['harmony']
 
 # %% ../../nbs/source/views/harmony.ipynb #24feab0e
 import numpy as np
-import torch
 
-from .._base import Rng, as_seed
+from .._base import Rng, as_seed, n_threads
 from ._view import View
 
 # %% ../../nbs/source/views/harmony.ipynb #01e222b2
@@ -26,6 +25,6 @@ def harmony(embedding: np.ndarray, groups: np.ndarray, *, rng: Rng = 0) -> View:
         nclust=int(np.clip(round(len(groups) / 30), 2, 100)),
         verbose=False,
         random_state=as_seed(rng),
-        ncores=torch.get_num_threads(),
+        ncores=n_threads(),
     )
     return View(np.asarray(result.Z_corr, dtype=np.float32), integrates=True)
