@@ -10,7 +10,7 @@ PINS := $(if $(CONSTRAINTS),-c $(CONSTRAINTS))
 # Tests run side by side, so threads within each would only compete.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 
-.PHONY: help install demo export readme lint current nb notebooks pytest test figures docs dist test-install
+.PHONY: help install demo export readme tables lint current nb notebooks pytest test figures docs dist test-install
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -40,13 +40,16 @@ export: install ## Write mlgmug/ from nbs/source/
 readme: install ## Write README.md from nbs/index.ipynb
 	$(BIN)/python scripts/generate.py readme
 
+tables: install ## Write the tables of docs/benchmarks.qmd from nbs/analyses/results/
+	$(BIN)/python scripts/generate.py tables
+
 lint: install ## Check style, formatting and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-current: install ## Check that mlgmug/ and README.md match their notebooks
-	$(BIN)/python scripts/generate.py --check modules readme
+current: install ## Check that mlgmug/, README.md and the tables match their sources
+	$(BIN)/python scripts/generate.py --check modules readme tables
 
 nb: export ## Export, then run one notebook: make nb NB=nbs/source/graph/snn.ipynb
 	$(BIN)/python scripts/run_notebooks.py $(or $(NB),$(error Name a notebook: make nb NB=PATH))

@@ -1,4 +1,4 @@
-"""Write the committed files that come from notebooks, or check that they are current."""
+"""Write the files that come from notebooks and their results, or check that they are current."""
 
 import argparse
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nbdev.export import nb_export
+from tables import fill
 
 ROOT = Path(__file__).resolve().parents[1]
 Files = dict[Path, str | None]  # None: the file should not exist
@@ -57,12 +58,16 @@ def readme() -> Files:
     return {ROOT / "README.md": "\n\n".join(blocks) + "\n"}
 
 
+def tables() -> Files:
+    return {(page := ROOT / "docs/benchmarks.qmd"): fill(read(page))}
+
+
 def read(path: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
 def main() -> str | None:
-    makers = {"modules": modules, "readme": readme}
+    makers = {"modules": modules, "readme": readme, "tables": tables}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", nargs="+", choices=makers)
     parser.add_argument("--check", action="store_true", help="fail where a file would change")
@@ -71,7 +76,7 @@ def main() -> str | None:
     stale = [path for path in files if files[path] != (read(path) if path.exists() else None)]
     if options.check and stale:
         names = ", ".join(str(path.relative_to(ROOT)) for path in stale)
-        return f"Out of date: {names}. Run: make export readme"
+        return f"Out of date: {names}. Run: make export readme tables"
     for path in stale:
         if (text := files[path]) is None:
             path.unlink()

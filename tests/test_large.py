@@ -98,3 +98,13 @@ def test_what_cannot_fit_is_refused_with_a_remedy(counts, monkeypatch, free):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     with pytest.raises(MemoryError, match=r"needs about.*(max_cells|cells would fit)"):
         mm.tl.cluster(counts, copy=True)
+
+
+def test_fitting_a_third_of_shallow_cells_scores_like_fitting_all(load):
+    # Fitting all scores 0.58 over seeds, and clustering the third alone 0.50.
+    adata, scores = load("chen19_snare_cortex"), []
+    truth, options = adata.obs["cell_type"], OPTIONS | {"max_cells": adata.n_obs // 3}
+    for seed in range(3):
+        mm.tl.cluster(adata, n_clusters=truth.nunique(), rng=seed, **options)
+        scores.append(mm.metrics.ari(truth, adata.obs["found"]))
+    assert sum(scores) / 3 > 0.56
