@@ -21,6 +21,7 @@ format:
       sidebar-width: 280px
       body-width: 950px
     code-overflow: wrap
+    tbl-colwidths: false
     # Browsers draw MathML themselves, so the book reads offline.
     html-math-method: mathml
     from: markdown+lists_without_preceding_blankline
