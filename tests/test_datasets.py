@@ -6,7 +6,6 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib.resources import files
 
-import pandas as pd
 import pooch
 import pytest
 
@@ -14,8 +13,8 @@ import mlgmug as mm
 
 
 def assert_same(ours, source):
-    pd.testing.assert_index_equal(ours.var_names, source.var_names)
-    pd.testing.assert_frame_equal(ours.obs.astype(str), source.obs.astype(str))
+    assert list(ours.var_names) == list(source.var_names)
+    assert ours.obs.to_csv() == source.obs.to_csv()
     assert (ours.X != source.X).nnz == 0
 
 
