@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import anndata as ad
 import numpy as np
@@ -305,8 +306,11 @@ def test_at_every_step_the_folder_holds_whole_files(earlier, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_write_is_cleared_away(number, earlier, tmp_path, monkeypatch):
+def test_an_interrupted_write_is_cleared_away(number, earlier, tmp_path, monkeypatch, request):
     monkeypatch.setattr("mlgmug.data._write.write_matrix", lambda *_: signal.raise_signal(number))
+    # A job that a shell starts in the background ignores SIGINT.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(SystemExit) as stopped:
         sys.exit(run(REPLACE))
     assert stopped.value.code == 128 + number

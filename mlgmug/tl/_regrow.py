@@ -23,7 +23,7 @@ from ..views._place import Placement
 def extend_linearly(space: np.ndarray, views: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
     """`space` for all cells, where it is known for `rows` and is linear in the `views`."""
     known = np.hstack([view[rows] for view in views], dtype=np.float64)
-    mean, spread = known.mean(axis=0), known.std(axis=0) + 1e-30
+    mean, spread = known.mean(axis=0), np.where(np.ptp(known, axis=0), known.std(axis=0), np.inf)
     slopes = np.linalg.lstsq((known - mean) / spread, space, rcond=1e-5)[0] / spread[:, None]
     extended = np.tile(space.mean(axis=0), (len(views[0]), 1)).astype(np.float32)
     ends = np.cumsum([view.shape[1] for view in views])[:-1]
