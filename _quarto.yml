@@ -265,6 +265,7 @@ website:
               - nbs/source/analysis/seurat.ipynb
               - nbs/source/analysis/charts.ipynb
               - nbs/source/analysis/layers.ipynb
+              - nbs/source/analysis/stages.ipynb
               - nbs/source/analysis/scmug.ipynb
               - nbs/source/analysis/scmug_pictures.ipynb
               - nbs/source/analysis/full_size.ipynb

@@ -14,6 +14,7 @@ from anndata import AnnData
 
 from .. import metrics
 from .._base import Rng, as_seed
+from ._stages import fingerprint, kept, training_device
 from ..data.cells._cells import Cells
 from ..data.cells._design import Keys, group_labels
 from ..data.cells._source import find_source
@@ -92,13 +93,19 @@ def scvi_embedding(
     """scVI's latent means, with the groups as batches; None without scvi-tools or counts."""
     if not any(distributions(name="scvi-tools")) or cells.units != "counts":
         return None
-    import scvi
+    counts = cells.counts(cells.variable_genes(n_genes))
+    seed = as_seed(rng)
 
-    scvi.settings.seed = as_seed(rng)
-    counts = cells.counts(cells.variable_genes(n_genes)).copy()
-    work = AnnData(counts)
-    work.obs["group"] = cells.groups
-    scvi.model.SCVI.setup_anndata(work, batch_key="group")
-    model = scvi.model.SCVI(work, n_latent=n_comps)
-    model.train(max_epochs, accelerator="cpu", enable_progress_bar=False)
-    return model.get_latent_representation()
+    def train() -> np.ndarray:
+        import scvi
+
+        scvi.settings.seed = seed
+        work = AnnData(counts.copy())
+        work.obs["group"] = cells.groups
+        scvi.model.SCVI.setup_anndata(work, batch_key="group")
+        model = scvi.model.SCVI(work, n_latent=n_comps)
+        model.train(max_epochs, accelerator=training_device(), enable_progress_bar=False)
+        return model.get_latent_representation()
+
+    inputs = fingerprint(cells.values), cells.groups.tolist()
+    return kept(train, "scVI", inputs, n_comps, n_genes, max_epochs, seed)

@@ -16,10 +16,12 @@ def log_likelihood(
     """The summed ZINB log-likelihood of `x`; NB without `logit`. All have the same shape."""
     log_odds = log_mean - theta.log()
     log_zero = -theta * softplus(log_odds)
-    total, zero = log_zero.sum(), x == 0
+    total = log_zero.sum()
+    zero = x == 0
     if logit is not None:
         total = total + (softplus(logit - log_zero) * zero - softplus(logit)).sum()
-    positive = (~zero).flatten().nonzero()[:, 0]
-    x, theta, log_odds = (v.flatten().index_select(0, positive) for v in (x, theta, log_odds))
+    if x.is_cpu:  # a GPU adds the zeros' terms, which are 0, sooner than it lists the others
+        positive = (~zero).flatten().nonzero()[:, 0]
+        x, theta, log_odds = (v.flatten().index_select(0, positive) for v in (x, theta, log_odds))
     ways = torch.lgamma(x + theta) - torch.lgamma(theta) - torch.lgamma(x + 1)
     return total + (ways - x * softplus(-log_odds)).sum()
