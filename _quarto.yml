@@ -180,6 +180,7 @@ website:
           - section: Large data
             contents:
               - nbs/source/data/linear/blocks.ipynb
+              - nbs/source/data/linear/columns.ipynb
               - nbs/source/data/linear/turn.ipynb
               - nbs/source/data/linear/stack.ipynb
               - nbs/source/data/cells/source.ipynb

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from ..data.linear._blocks import per_entry, with_values
+
 # %% ../../nbs/source/graph/fusion.ipynb #8ec75e7d
 def fuse(
     graphs: Iterable[sp.csr_matrix], weights: Sequence[float] | np.ndarray | None = None
@@ -35,8 +37,8 @@ def union(graphs: Iterable[sp.csr_matrix]) -> sp.csr_matrix:
 def normalise(graph: sp.csr_matrix) -> sp.csr_matrix:
     """The graph with each edge divided by the root of the degrees of its two cells."""
     degrees = graph @ np.ones(graph.shape[0])
-    scale = sp.diags(1 / np.sqrt(np.where(degrees > 0, degrees, 1)))
-    return (scale @ graph @ scale).tocsr()
+    scale = (1 / np.sqrt(np.where(degrees > 0, degrees, 1))).astype(np.float32)
+    return with_values(graph, graph.data * (per_entry(graph, scale) * scale.take(graph.indices)))
 
 # %% ../../nbs/source/graph/fusion.ipynb #3605f4a2
 def strongest(graph: sp.csr_matrix, k: int) -> sp.csr_matrix:

@@ -16,7 +16,7 @@ from ._neighbors import neighbor_matrix
 # %% ../../nbs/source/graph/overlap.ipynb #99dba38f
 @numba.njit(cache=True, nogil=True)
 def _count_shared(near: np.ndarray) -> np.ndarray:
-    shared = np.zeros(near.shape, dtype=np.float32)
+    shared = np.zeros(near.shape, dtype=np.int32)
     marked_by = np.full(len(near), -1, dtype=np.int32)
     for cell in range(len(near)):
         for neighbor in near[cell]:
@@ -36,7 +36,11 @@ def overlap_graph(
 
     Neighbours that share no more than `prune` of their lists are not joined.
     """
-    near = np.ascontiguousarray(near, dtype=np.int32)
-    share = _count_shared(near)[:, 1:] / near.shape[1]
-    graph = neighbor_matrix(near[:, 1:], len(near), share**power * (share > prune + 1e-6))
+    near = np.array(near, dtype=np.uint32, order="C")
+    near[:, 1:].sort(axis=1)  # sparse sums are much faster on sorted rows
+    shares = np.linspace(0, 1, near.shape[1] + 1, dtype=np.float32)
+    weights = shares**power * (shares > prune + 1e-6)
+    graph = neighbor_matrix(
+        near[:, 1:].view(np.int32), len(near), weights[_count_shared(near)[:, 1:]]
+    )
     return graph.maximum(graph.T).tocsr()

@@ -13,6 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.optimize import nnls
 
+from .._base import in_threads
 from .._settings import DEFAULT
 from ..data.cells._design import indicator
 from ._fusion import fuse
@@ -21,9 +22,9 @@ from ._overlap import overlap_graph
 
 # %% ../../nbs/source/graph/weights.ipynb #12461504
 def mixing_score(neighbors: np.ndarray, groups: np.ndarray) -> float:
-    """How freely neighbours cross groups, from 0 to 1. One group scores 1."""
+    """How freely the `neighbors` of all cells, or the first ones, cross groups: from 0 to 1."""
     by_chance = 1 - np.sum((np.bincount(groups) / len(groups)) ** 2)
-    crossing = np.mean(groups[neighbors[:, 1:]] != groups[:, None])
+    crossing = np.mean(groups[neighbors[:, 1:]] != groups[: len(neighbors), None])
     return min(1.0, float(crossing / by_chance)) if by_chance > 0 else 1.0
 
 # %% ../../nbs/source/graph/weights.ipynb #f3ef1eb2
@@ -56,11 +57,12 @@ def weighted_fusion(
     power: float = DEFAULT.overlap_power,
 ) -> tuple[sp.csr_matrix, pd.DataFrame]:
     """The weighted sum of the views' graphs, and each view's scores and weight."""
-    graphs = [overlap_graph(near, prune, power) for near in neighbors.values()]
-    rows = [
-        (mixing_score(near, groups), prediction_score(near, expression, groups))
-        for near in neighbors.values()
-    ]
+
+    def judged(near: np.ndarray) -> tuple[sp.csr_matrix, tuple[float, float]]:
+        row = mixing_score(near, groups), prediction_score(near, expression, groups)
+        return overlap_graph(near, prune, power), row
+
+    graphs, rows = map(list, zip(*in_threads(judged, neighbors.values())))
     scores = pd.DataFrame(rows, index=list(neighbors), columns=["mixing", "prediction"])
     # Without the floor, noise would tie with good views of conditions that share no cell type.
     quality = scores["mixing"].clip(lower=0.01) * scores["prediction"]

@@ -9,7 +9,6 @@ __all__ = ['DOUBTFUL', 'Evidence', 'stability', 'confidence', 'support', 'integr
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from .._settings import DEFAULT
 from ..data.cells._design import indicator
@@ -52,8 +51,11 @@ def _kept_neighbors(near: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/source/partition/confidence.ipynb #9d159c5d
 def _redrawn(partition: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    overlap = sp.csr_matrix(indicator(partition).T @ indicator(labels))
-    return np.asarray(overlap.argmax(axis=1)).ravel()[partition]
+    shape = (int(partition.max()) + 1, int(labels.max()) + 1)
+    pairs = np.ravel_multi_index((partition, labels), shape)
+    return (
+        np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape).argmax(axis=1)[partition]
+    )
 
 
 def stability(evidence: Evidence, labels: np.ndarray) -> np.ndarray:
@@ -77,7 +79,7 @@ def confidence(evidence: Evidence, labels: np.ndarray) -> np.ndarray:
     )
     own = around = (3 * by_views + by_partitions) / 4
     for _ in range(3):
-        around = weights @ around[near].mean(axis=2)
+        around = weights @ (around.take(near) @ np.full(near.shape[2], 1 / near.shape[2]))
     of_cluster = (np.bincount(labels, own) / np.bincount(labels))[labels]
     share = evidence.cluster_share
     return np.clip((1 - share) * (own + around) / 2 + share * of_cluster, 0, 1)

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit, logit
 
+from .._base import in_threads
 from .._settings import DEFAULT, Settings
 from ..data.cells._design import indicator
 from ._merge import Merges, agglomerate, merge_by_affinity
@@ -37,14 +38,11 @@ def consensus(
 ) -> Merges:
     """The merges of the first partition's clusters that the trees of all `partitions` agree on."""
     leaves = indicator(partitions[0]).T.tocsr()
-    summed = np.zeros((leaves.shape[0],) * 2)
-    for labels in partitions:
+
+    def summed_closeness(labels: np.ndarray) -> np.ndarray:
         shared = (leaves @ indicator(labels)).toarray()
-        merges = merge_by_affinity(graph, labels, embedding, settings)
-        summed += shared @ closeness(merges) @ shared.T / len(partitions)
+        return shared @ closeness(merge_by_affinity(graph, labels, embedding, settings)) @ shared.T
 
-    def mean_closeness(pairs: np.ndarray, totals: np.ndarray, branch: int) -> np.ndarray:
-        return pairs[0, branch] / (totals[0] * totals[0, branch])
-
-    agreed = agglomerate(summed[None], np.bincount(partitions[0])[None], mean_closeness)
+    summed = np.mean(in_threads(summed_closeness, partitions), axis=0)
+    agreed = agglomerate(summed[None], np.bincount(partitions[0])[None])
     return Merges(agreed.sides, logit(agreed.scores.clip(1e-4, 1 - 1e-3)) / SLOPE + MIDDLE)

@@ -8,14 +8,15 @@ __all__ = ['ALGORITHMS', 'optimiser', 'modularity', 'check_n_clusters', 'check_r
 # %% ../../nbs/source/partition/modularity.ipynb #25e9ff17
 import random
 from collections.abc import Callable
+from functools import partial
 
-import igraph
 import numpy as np
 import scipy.sparse as sp
 
 from .._base import Rng, as_seed, check_choice, check_count
 from ..data.cells._design import indicator
 from ._eigengap import eigengap
+from ._louvain import louvain
 from ._merge import absorb_small, by_size, merge_down, split_up
 
 # %% ../../nbs/source/partition/modularity.ipynb #e0ce086c
@@ -25,6 +26,10 @@ ALGORITHMS = ("louvain", "leiden")
 def optimiser(graph: sp.csr_matrix, algorithm: str) -> Callable[[float, int], np.ndarray]:
     """A function from a resolution and a seed to the cluster of each cell."""
     check_choice(algorithm, ALGORITHMS, "algorithm")
+    if algorithm == "louvain":
+        return partial(louvain, graph)
+    import igraph
+
     upper = sp.triu(graph, 1).tocoo()
     network = igraph.Graph(graph.shape[0])
     network.add_edges(np.column_stack([upper.row, upper.col]).astype(np.int64))
@@ -33,10 +38,7 @@ def optimiser(graph: sp.csr_matrix, algorithm: str) -> Callable[[float, int], np
     def run(resolution: float, seed: int) -> np.ndarray:
         igraph.set_random_number_generator(random.Random(seed))
         try:
-            if algorithm == "louvain":
-                found = network.community_multilevel(weights, resolution=resolution)
-            else:
-                found = network.community_leiden("modularity", weights, resolution=resolution)
+            found = network.community_leiden("modularity", weights, resolution=resolution)
         finally:
             igraph.set_random_number_generator(random)
         return np.array(found.membership)

@@ -13,15 +13,15 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from .._settings import DEFAULT, Settings
-from ..data.cells._design import indicator
 from ..data.linear._blocks import with_values
+from ..data.linear._columns import column_sums
 from ._tree import Tree
 
 # %% ../../nbs/source/partition/splits.ipynb #dc1f6d4c
 def switched_on(values: sp.csr_matrix) -> sp.csr_matrix:
     """Cells by genes: 1 where a value is above the gene's mean."""
     means = np.ones(values.shape[0], np.float32) @ values / values.shape[0]
-    return with_values(values, (values.data > means[values.indices]).astype(np.float32))
+    return with_values(values, values.data > means.take(values.indices))
 
 # %% ../../nbs/source/partition/splits.ipynb #e7197329
 def contrasts(
@@ -32,10 +32,10 @@ def contrasts(
     `sides` is 2 by splits by clusters, and marks the clusters of `labels` that a side holds.
     `depth` is the logarithm of each cell's number of genes.
     """
-    members = indicator(labels, sides.shape[2]).T.tocsr().astype(np.float32)
-    sizes = (sides @ (members @ np.ones(len(labels), np.float32))).clip(1)[:, :, None]
-    counts = sides @ (members @ on).toarray()
-    depths = (sides @ (members @ depth.astype(np.float32)))[:, :, None] / sizes
+    n_clusters = sides.shape[2]
+    sizes = (sides @ np.bincount(labels, None, n_clusters).astype(np.float32)).clip(1)[:, :, None]
+    depths = (sides @ np.bincount(labels, depth, n_clusters).astype(np.float32))[:, :, None] / sizes
+    counts = sides @ column_sums(on, labels, n_clusters)[0].astype(np.float32)
     shares = counts / sizes
     overall = counts.sum(axis=0) / sizes.sum(axis=0)
     error = np.sqrt(overall * (1 - overall) * (1 / sizes).sum(axis=0))

@@ -17,7 +17,6 @@ from .._base import Rng
 from .._settings import DEFAULT
 from ..data.cells._cells import Cells
 from ..data.cells._prepare import Prepared
-from ..graph._fusion import union
 from ..graph._neighbors import approximate_knn, neighbor_matrix
 from ..views._pca import pca
 from ..views._view import View
@@ -103,4 +102,5 @@ def with_placed_cells(graph: sp.csr_matrix, placement: Placement) -> sp.csr_matr
 def symmetric_graph(neighbors: sp.csr_matrix) -> sp.csr_matrix:
     """The 0/1 graph that joins two different cells if either is a neighbour of the other."""
     pattern = (neighbors > 0).astype(np.float32)
-    return union([sp.triu(pattern + pattern.T, 1), sp.tril(pattern + pattern.T, -1)])
+    pattern -= sp.diags(pattern.diagonal(), format="csr")
+    return pattern.maximum(pattern.T)

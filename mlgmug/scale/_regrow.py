@@ -19,7 +19,9 @@ def extend_linearly(space: np.ndarray, views: Sequence[np.ndarray], rows: np.nda
     known = np.hstack([view[rows] for view in views], dtype=np.float64)
     mean = known.mean(axis=0)
     spread = np.where(np.ptp(known, axis=0), known.std(axis=0), np.inf)
-    slopes = np.linalg.lstsq((known - mean) / spread, space, rcond=1e-5)[0] / spread[:, None]
+    known = (known - mean) / spread
+    inverse = np.linalg.pinv(known.T @ known, 1e-10, hermitian=True)
+    slopes = inverse @ (known.T @ space) / spread[:, None]
     extended = np.tile(space.mean(axis=0), (len(views[0]), 1)).astype(np.float32)
     ends = np.cumsum([view.shape[1] for view in views])[:-1]
     for view, centre, block in zip(views, np.split(mean, ends), np.split(slopes, ends)):

@@ -51,15 +51,15 @@ def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     from sklearn.cluster import KMeans  # slow to load, and only large data need it
 
     n = len(stream.groups)
-    few = np.sort(rng.choice(n, min(n, 10_000, 3 * n_cells), replace=False))
+    few = np.sort(rng.choice(n, min(n, 5000, 3 * n_cells), replace=False))
     first = stream.take(few)
-    genes = np.union1d(first.variable_genes(1000), top_genes(first.values.getnnz(axis=0), 1500))
-    pick = partial(_pilot_part, 1 / ceil(n / 60_000), genes, as_seed(rng))
+    genes = np.union1d(first.variable_genes(1000), top_genes(first.values.getnnz(axis=0), 500))
+    pick = partial(_pilot_part, min(1, np.clip(n / 4, 20_000, 60_000) / n), genes, as_seed(rng))
     logged = sp.vstack(list(stream.map(pick, "Drawing a pilot")), format="csr")
     intercept = np.ones((logged.shape[0], 1))
     scaling = fit_scaling(logged, intercept)
     z = scaling.residuals(logged, intercept, "cpu")
-    points, axes = principal_axes(z, 40, rng, depth=6)
+    points, axes = principal_axes(z, 40, rng, depth=5)
     points = rng.permutation(points)[:10_000]
     regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
     return _Map(genes, scaling, axes, regions.fit(points).cluster_centers_)

@@ -50,11 +50,10 @@ def as_clusters(codes: np.ndarray) -> pd.Categorical:
 
 
 def _composition(labels: pd.Categorical, conditions: pd.Categorical) -> pd.DataFrame:
-    cells = pd.DataFrame({"cluster": labels, "condition": conditions})
-    table = (
-        cells.groupby(["cluster", "condition"], observed=False).size().reset_index(name="n_cells")
-    )
-    return table.astype({"cluster": object, "condition": object})
+    names = [each.categories.astype(object) for each in (labels, conditions)]
+    pairs = pd.MultiIndex.from_product(names, names=["cluster", "condition"]).to_frame(index=False)
+    codes = labels.codes.astype(np.int64) * len(names[1]) + conditions.codes
+    return pairs.astype(object).assign(n_cells=np.bincount(codes, minlength=len(pairs)))
 
 
 def judge(result: Result, labels: pd.Categorical) -> Judgement | None:

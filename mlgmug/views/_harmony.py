@@ -12,8 +12,10 @@ from .._base import Rng, as_seed, n_threads
 from ._view import View
 
 # %% ../../nbs/source/views/harmony.ipynb #01e222b2
-def harmony(embedding: np.ndarray, groups: np.ndarray, *, rng: Rng = 0) -> View:
-    """`embedding` corrected for `groups` by Harmony, at its default settings."""
+def harmony(
+    embedding: np.ndarray, groups: np.ndarray, *, max_clusters: int = 100, rng: Rng = 0
+) -> View:
+    """`embedding` corrected for `groups` by Harmony. The defaults are the library's."""
     if groups.max() == 0:
         return View(embedding)
     import harmonypy
@@ -22,7 +24,7 @@ def harmony(embedding: np.ndarray, groups: np.ndarray, *, rng: Rng = 0) -> View:
         embedding.T.astype(np.float64),
         {"group": groups},
         "group",
-        nclust=int(np.clip(round(len(groups) / 30), 2, 100)),
+        nclust=int(np.clip(round(len(groups) / 30), 2, max_clusters)),
         verbose=False,
         random_state=as_seed(rng),
         ncores=n_threads(),

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from .._settings import DEFAULT, Settings
 from ..data.cells._design import indicator
-from ..data.linear._blocks import with_values
+from ..data.linear._columns import column_sums
 
 # %% ../../nbs/source/views/mismatch.ipynb #024293fe
 def marker_loss(rises: np.ndarray, variances: np.ndarray, n_markers: int) -> np.ndarray:
@@ -36,12 +36,12 @@ def mismatches(
 ) -> np.ndarray:
     """Clusters by groups: the mismatch with the cluster's largest group; 0 where it is unknown."""
     shape = (groups.max() + 1, labels.max() + 1)
-    members = indicator(groups * shape[1] + labels, shape[0] * shape[1]).T.tocsr().astype("f4")
-    sizes = members.getnnz(axis=1).reshape(shape)
+    pairs = groups * shape[1] + labels
+    sizes = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
+    sums = column_sums(logged, pairs, sizes.size).astype(np.float32).reshape(2, *shape, -1)
     divisor = sizes.clip(1)[:, :, None].astype(np.float32)
-    means = (members @ logged).toarray().reshape(*shape, -1) / divisor
-    squares = (members @ with_values(logged, logged.data**2)).toarray().reshape(*shape, -1)
-    variances = (squares / divisor - means**2).clip(0) / divisor
+    means, squares = sums / divisor
+    variances = (squares - means**2).clip(0) / divisor
 
     largest = sizes.argmax(axis=0)
     table = np.zeros(shape)

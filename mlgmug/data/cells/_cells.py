@@ -21,6 +21,7 @@ from mlgmug.data.cells._genes import (
     vst_score,
 )
 from ..linear._blocks import per_entry, with_values
+from ..linear._columns import take_columns
 
 # %% ../../../nbs/source/data/cells/cells.ipynb #b4e9d667
 @dataclass
@@ -71,7 +72,7 @@ class Cells:
             return self.values
         key = genes.tobytes()
         if key not in self._columns:
-            self._columns[key] = self.values[:, genes]
+            self._columns[key] = take_columns(self.values, genes)
         return self._columns[key]
 
     def normalised(self, genes: np.ndarray | None = None, total: float = 1e4) -> sp.csr_matrix:

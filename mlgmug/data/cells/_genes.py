@@ -10,38 +10,43 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ._design import indicator
+from ..linear._columns import column_sums
 
 # %% ../../../nbs/source/data/cells/genes.ipynb #cbf076a8
-def moments(matrix: sp.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the unbiased variance of each column."""
-    n = matrix.shape[0]
-    values = matrix.data.astype(np.float64)
-    mean = _column_sums(matrix, values) / n
-    squares = _column_sums(matrix, np.square(values, out=values))
+def _mean_and_variance(
+    sums: np.ndarray, squares: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    mean = sums.sum(axis=0) / n
+    squares = squares.sum(axis=0)
     excess = squares - n * mean**2
     # Rounding leaves a constant column a tiny variance, which scaling would blow up.
     return mean, np.where(excess > 1e-10 * squares, excess, 0) / max(n - 1, 1)
 
 
-def _column_sums(matrix: sp.csr_matrix, values: np.ndarray) -> np.ndarray:
-    same_places = sp.csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
-    return np.ones(matrix.shape[0]) @ same_places
+def moments(matrix: sp.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the unbiased variance of each column."""
+    sums, squares = column_sums(sp.csr_matrix(matrix))
+    return _mean_and_variance(sums, squares, matrix.shape[0])
 
 # %% ../../../nbs/source/data/cells/genes.ipynb #f1e61718
 def _loess(x: np.ndarray, y: np.ndarray, span: float = 0.3) -> np.ndarray:
     knots = np.union1d(np.quantile(x, np.linspace(0, 1, 25)), np.linspace(x.min(), x.max(), 25))
+    order = np.argsort(x)
+    along = x[order]
+    values = y[order]
     n_near = int(np.ceil(span * (len(x) - 1)))
     fitted = []
     for knot in knots:
-        distance = np.abs(x - knot)
-        reach = np.partition(distance, n_near)[n_near] * 1.0001 + 1e-9
-        near = distance < reach
-        offsets = x[near] - knot
-        weights = 1 - np.abs(offsets * offsets * offsets) / reach**3
-        design = np.array([np.ones(len(offsets)), offsets / reach, (offsets / reach) ** 2])
+        # The nearest genes are a run in this order, and the best run has the nearest far end.
+        reach = np.maximum(knot - along[: len(x) - n_near], along[n_near:] - knot).min()
+        reach = reach * 1.0001 + 1e-9
+        near = slice(*along.searchsorted([knot - reach, knot + reach]))
+        offsets = (along[near] - knot) / reach
+        weights = 1 - np.abs(offsets * offsets * offsets)
+        design = np.array([np.ones(len(offsets)), offsets, offsets * offsets])
         weighted = design * (weights * weights * weights)
-        fitted.append(np.linalg.lstsq(weighted @ design.T, weighted @ y[near], rcond=1e-12)[0][0])
+        solved = np.linalg.lstsq(weighted @ design.T, weighted @ values[near], rcond=1e-12)
+        fitted.append(solved[0][0])
     return np.interp(x, knots, fitted)
 
 # %% ../../../nbs/source/data/cells/genes.ipynb #5d06e640
@@ -99,9 +104,10 @@ def fano_score(normalised: sp.csr_matrix) -> np.ndarray:
 # %% ../../../nbs/source/data/cells/genes.ipynb #293fd7ce
 def excess_score(logged: sp.csr_matrix, groups: np.ndarray) -> np.ndarray:
     """Within-group variance above its trend; NaN for constant genes."""
-    mean, variance = moments(logged)
+    sums, squares = column_sums(logged, groups)
+    mean, variance = _mean_and_variance(sums, squares, len(groups))
     sizes = np.bincount(groups)
-    means = (indicator(groups).T.tocsr() @ logged).toarray() / sizes[:, None]
+    means = sums / sizes.clip(1)[:, None]
     within = variance - sizes @ (means - mean) ** 2 / (len(groups) - 1)
     score = np.full(len(mean), np.nan)
     varies = variance > 0

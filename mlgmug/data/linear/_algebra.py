@@ -20,6 +20,7 @@ import scipy.sparse as sp
 
 from ..._base import Rng
 from ._blocks import with_values
+from ._columns import column_sums
 
 if TYPE_CHECKING:
     import torch
@@ -149,13 +150,11 @@ class Scaling:
 # %% ../../../nbs/source/data/linear/algebra.ipynb #374c744f
 def fit_scaling(matrix: sp.csr_matrix, design: np.ndarray, *, scale: bool = True) -> Scaling:
     """Regress each column on `design`; with `scale`, also bring it to variance 1, clipped at 10."""
-    exact = sp.csr_matrix((matrix.data.astype(float), matrix.indices, matrix.indptr), matrix.shape)
-    cross = design.T @ exact
+    cross = design.T.astype(np.float64) @ matrix
     coefficients = np.linalg.pinv(design.T @ design, hermitian=True) @ cross
     if not scale:
         return Scaling(coefficients, np.ones(matrix.shape[1], dtype=np.float32), np.inf)
-    np.square(exact.data, out=exact.data)
-    squares = np.ones(len(design)) @ exact
+    squares = column_sums(matrix)[1, 0]
     left = squares - (coefficients * cross).sum(axis=0)
     varies = left > 1e-9 * squares
     factors = varies / np.sqrt(np.where(varies, left, 1) / max(len(design) - 1, 1))
