@@ -59,7 +59,7 @@ def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     intercept = np.ones((logged.shape[0], 1))
     scaling = fit_scaling(logged, intercept)
     z = scaling.residuals(logged, intercept, "cpu")
-    points, axes = principal_axes(z, 40, rng, depth=5)
+    points, axes = principal_axes(z, 40, rng, depth=4)
     points = rng.permutation(points)[:10_000]
     regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
     return _Map(genes, scaling, axes, regions.fit(points).cluster_centers_)

@@ -13,7 +13,7 @@ import numpy as np
 from .._base import Rng
 from ..data.cells._cells import Cells
 from ..data.cells._design import indicator
-from ..data.linear._algebra import Residuals, Scaling, fit_scaling, top_eigen
+from ..data.linear._algebra import Residuals, Scaling, best_turn, fit_scaling, krylov_basis
 from ._view import View
 
 # %% ../../nbs/source/views/pca.ipynb #75d47abd
@@ -22,8 +22,23 @@ def principal_axes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells' scores and the genes' loadings. `n_comps` is clamped to the rank of `z`."""
     n_comps = max(1, min(n_comps, z.shape[0] - 1, z.shape[1]))
-    _, axes = top_eigen(z.gram_times, z.shape[1], n_comps, depth=depth, device=None, rng=rng)
-    return np.ascontiguousarray(z.project(axes)), axes
+    rng = np.random.default_rng(rng)
+    width = min(8 * max(1, round(n_comps / 8)), z.shape[0])  # processors take eight at a time
+    scores = []
+
+    def gram_times(block: np.ndarray) -> np.ndarray:
+        scores.append(z.forward(block))
+        return z.backward(scores[-1])
+
+    if z.shape[1] <= width * depth:
+        basis = last = np.eye(z.shape[1], dtype=np.float32)
+    else:
+        start = z.group_sums(rng.permutation(z.shape[0]) % width)
+        basis = krylov_basis(gram_times, start, depth, rng)
+        last = basis[:, -width:]
+    tried = np.hstack([*scores, z.forward(last)])
+    _, turn = best_turn(tried.T @ tried, basis, n_comps)
+    return tried @ turn, basis @ turn
 
 # %% ../../nbs/source/views/pca.ipynb #dd2f66ae
 @dataclass
