@@ -17,6 +17,7 @@ class Settings:
     n_genes: int = 2000
     n_comps: int = 40  # of scaled_pca, LSI and the discriminant; more above 10,000 cells
     n_log_comps: int = 30  # of log_pca
+    harmony_clusters: int = 50  # at most; half of Harmony's default
     mixed: float = 0.9  # the mixing score from which groups need no integration
     n_markers: int = 20  # of a cluster, compared between its groups
     mismatch: float = 3.0  # how many times the usual loss of markers means another type
@@ -30,6 +31,7 @@ class Settings:
     # Trees
     resolution: float = 4.0  # of the leaves; it grows on large data
     n_trees: int = 6
+    n_large_trees: int = 2  # beyond a sketch, where one tree differs little from the next
     least_conductance: float = 0.007
     size_weight: float = 0.3
     cosine_weight: float = 1.2

@@ -132,6 +132,7 @@ def _search(
 
 # %% ../../nbs/source/graph/neighbors.ipynb #ab04bcba
 def _centred(values: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    centre = centre.astype(np.result_type(values, np.float32))
     return np.subtract(values, centre, out=np.empty(values.shape, dtype=np.float32))
 
 

@@ -31,14 +31,14 @@ class _Map:
 
     def __call__(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's region, and its squared distance from the centre over all the genes."""
-        offsets = self.scaling.coefficients[0]
-        ones = np.ones((len(cells), 1))
-        sparse = self.scaling.sparse_part(cells.logged(self.genes), ones)
-        points = sparse @ self.axes - (offsets @ self.axes).astype(np.float32)
-        around = sparse.data * (sparse.data - 2 * offsets.astype(np.float32).take(sparse.indices))
-        lengths = with_values(sparse, around) @ np.ones(len(offsets), dtype=np.float32)
-        scores = (self.centres**2).sum(axis=1) - 2 * points @ self.centres.T
-        return scores.argmin(axis=1), scores.min(axis=1) + lengths + offsets @ offsets
+        offsets = self.scaling.coefficients[0].astype(np.float32)
+        sparse = self.scaling.sparse_part(cells.logged(self.genes), np.ones((len(cells), 1)))
+        points = sparse @ self.axes - offsets @ self.axes
+        squares = with_values(sparse, sparse.data**2) @ np.ones_like(offsets)
+        lengths = squares - 2 * (sparse @ offsets) + offsets @ offsets
+        scores = points @ (-2 * self.centres.T) + (self.centres**2).sum(axis=1)
+        region = scores.argmin(axis=1)
+        return region, scores[np.arange(len(region)), region] + lengths
 
 # %% ../../nbs/source/scale/sketch.ipynb #468b3b67
 def _pilot_part(share: float, genes: np.ndarray, seed: int, cells: Cells) -> sp.csr_matrix:
@@ -61,7 +61,7 @@ def _draw_map(stream: Stream, n_cells: int, rng: np.random.Generator) -> _Map:
     z = scaling.residuals(logged, intercept, "cpu")
     points, axes = principal_axes(z, 40, rng, depth=4)
     points = rng.permutation(points)[:10_000]
-    regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=20, random_state=as_seed(rng))
+    regions = KMeans(min(100, len(points) // 10), n_init=1, max_iter=10, random_state=as_seed(rng))
     return _Map(genes, scaling, axes, regions.fit(points).cluster_centers_)
 
 # %% ../../nbs/source/scale/sketch.ipynb #a778a29a

@@ -21,9 +21,13 @@ from ._view import View
 # %% ../../nbs/source/views/profiles.ipynb #5db91781
 def profiles(cells: Cells, genes: np.ndarray, total: float) -> sp.csr_matrix:
     """The log values of `genes` at `total` counts a cell, with each cell scaled to length 1."""
-    logged = cells.logged(genes, total)
-    lengths = np.sqrt(with_values(logged, logged.data**2) @ np.ones(len(genes), np.float32))
-    return with_values(logged, logged.data / per_entry(logged, lengths.clip(1e-12)))
+
+    def compute() -> sp.csr_matrix:
+        logged = cells.logged(genes, total)
+        lengths = np.sqrt(with_values(logged, logged.data**2) @ np.ones(len(genes), np.float32))
+        return with_values(logged, logged.data / per_entry(logged, lengths.clip(1e-12)))
+
+    return cells.once(("profiles", genes.tobytes(), total), compute)  # both views ask
 
 # %% ../../nbs/source/views/profiles.ipynb #1e2b9ab0
 @dataclass

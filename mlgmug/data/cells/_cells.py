@@ -6,6 +6,7 @@
 __all__ = ['Cells', 'score_genes']
 
 # %% ../../../nbs/source/data/cells/cells.ipynb #2adea8d8
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -34,7 +35,7 @@ class Cells:
     covariates: np.ndarray
     # The genes that every sample measured, if there are others.
     shared: np.ndarray | None = field(default=None, kw_only=True)
-    _columns: dict[bytes, sp.csr_matrix] = field(default_factory=dict, init=False, repr=False)
+    _matrices: dict[Hashable, sp.csr_matrix] = field(default_factory=dict, init=False, repr=False)
     _scores: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -70,10 +71,13 @@ class Cells:
             )
         if genes is None:
             return self.values
-        key = genes.tobytes()
-        if key not in self._columns:
-            self._columns[key] = take_columns(self.values, genes)
-        return self._columns[key]
+        return self.once(genes.tobytes(), lambda: take_columns(self.values, genes))
+
+    def once(self, key: Hashable, compute: Callable[[], sp.csr_matrix]) -> sp.csr_matrix:
+        """`compute()`, or the matrix that it gave before under this `key`."""
+        if key not in self._matrices:
+            self._matrices[key] = compute()
+        return self._matrices[key]
 
     def normalised(self, genes: np.ndarray | None = None, total: float = 1e4) -> sp.csr_matrix:
         """The values of `genes` after each cell is brought to `total` over all genes."""

@@ -205,7 +205,7 @@ def krylov_basis(apply: Callable[[Any], Any], block: Any, depth: int, rng: Rng) 
 
 # %% ../../../nbs/source/data/linear/algebra.ipynb #7756e135
 def best_turn(small: Any, basis: Any, k: int) -> tuple[Any, Any]:
-    """The `k` largest eigenvalues of `small`, and the matrix that turns `basis` into their vectors."""
+    """The `k` largest eigenvalues of `small`, and what turns `basis` into their vectors."""
     xp = _library(basis)
     solved = xp.linalg.eigh(-xp.asarray(small, dtype=xp.float64))
     values, turn = (xp.asarray(part[..., :k], dtype=xp.float32) for part in solved)
