@@ -116,7 +116,7 @@ def _search(
     padded = lifted.take(np.append(candidates, np.full(-len(candidates) % FOLD, -1)), axis=0)
     asked = np.column_stack([queries, np.ones(len(queries), dtype=np.float32)])
     if device == "cpu":
-        step = max(64, 2**18 // len(padded))
+        step = max(64, 2**20 // len(padded))
         # One buffer for all blocks: asking for fresh memory would cost as much as the product.
         buffer = np.empty((min(step, len(asked)), len(padded)), dtype=np.float32)
         blocks = np.split(asked, range(step, len(asked), step))
