@@ -144,6 +144,8 @@ website:
               - nbs/source/tl/markers.ipynb
               - nbs/source/statistics/marker_lists.ipynb
               - nbs/source/statistics/cell_types.ipynb
+              - nbs/source/statistics/type_odds.ipynb
+              - nbs/source/statistics/known.ipynb
               - nbs/source/statistics/lineage.ipynb
               - nbs/source/statistics/halves.ipynb
               - nbs/source/statistics/naming.ipynb

@@ -6,7 +6,7 @@
 __all__ = ['verdicts', 'within', 'around', 'name_table', 'name_clusters']
 
 # %% ../../nbs/source/statistics/naming.ipynb #04764ff8
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -16,10 +16,12 @@ import pandas as pd
 
 from ..data.cells._design import Keys
 from ..data.files._symbols import gene_table
-from ._cell_types import Verdict, common_path, known_verdicts
+from ._cell_types import Verdict, common_path
 from ._halves import halves
+from ._known import known_verdicts
 from ._lineage import listed_score, listed_verdicts
 from ._markers import Expression
+from ._type_odds import MODEL
 
 # %% ../../nbs/source/statistics/naming.ipynb #cd30b02c
 def _mixture(whole: Verdict, sides: list[Verdict], sizes: np.ndarray) -> Verdict:
@@ -46,10 +48,15 @@ def _mixture(whole: Verdict, sides: list[Verdict], sizes: np.ndarray) -> Verdict
 
 
 def verdicts(
-    data: Expression, lists: Mapping[str, np.ndarray] | None = None, tissue: Keys = None
+    data: Expression,
+    lists: Mapping[str, np.ndarray] | None = None,
+    tissue: Keys = None,
+    model: Sequence[float] = MODEL,
 ) -> list[Verdict]:
     """What each cluster is, by `lists` of gene positions or else by the bundled types."""
-    judge: Callable[[Expression], list[Verdict]] = partial(known_verdicts, tissue=tissue)
+    judge: Callable[[Expression], list[Verdict]] = partial(
+        known_verdicts, tissue=tissue, model=model
+    )
     if lists is not None:
         judge = partial(listed_verdicts, lists=lists)
     found = judge(data)

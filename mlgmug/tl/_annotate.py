@@ -142,9 +142,9 @@ def annotate(
     Returns
     -------
     One row per `cluster`: its `name` or None, the `label` that its cells get, the name's
-    `ontology_id`, whether it is `mixed`, the `score` of the best type, the share of the name's
-    markers that `support` it, the leading `genes`, the `runner_up`, a `note` on any doubt, and
-    the markers' `source`.
+    `ontology_id`, whether it is `mixed`, its probability as the `score`, how far its markers
+    `support` it from 0 to 1, the leading `genes`, the `runner_up`, a `note` on any doubt, and the
+    markers' `source`.
     Where two types fit, or the cluster holds both, the name is their common ancestor.
     With your own markers the score is -2 sum ln p, and `attrs["lineage_score"]` scores the whole
     clustering, as the MLG paper does.
