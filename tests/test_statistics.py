@@ -1,5 +1,7 @@
 """Markers, names, condition effects, abundance and enrichment, on real and simulated data."""
 
+from pathlib import Path
+
 import anndata as ad
 import dask.array as da
 import numpy as np
@@ -13,7 +15,9 @@ from scipy.stats import mannwhitneyu
 
 import mlgmug as mm
 from mlgmug.data.cells._measured import Measured, record_measured
+from mlgmug.statistics._cell_types import path_of
 from mlgmug.statistics._samples import Samples
+from mlgmug.statistics._type_odds import MODEL
 
 DESIGN = {"key": "cell_type", "condition_key": "condition", "sample_key": "sample"}
 HORMONES = {"alpha": "GCG", "beta": "INS", "delta": "SST"}
@@ -529,3 +533,19 @@ def test_a_shallow_cluster_with_two_replicates_keeps_its_power(load):
         adata, key="cell_type", condition_key="condition", sample_key="sample"
     )
     assert table.query("gene == 'ISG15'")["padj"].max() < 1e-3
+
+
+def test_the_shipped_naming_model_is_the_fitted_one():
+    results = Path(__file__).parents[1] / "nbs/analyses/results/benchmark_names"
+    np.testing.assert_allclose(
+        MODEL, pd.read_csv(results / "coefficients.csv")["fitted"], atol=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("kept", "term"), [("CD4 Naive T", "T cell"), ("B", "B cell"), ("CD14 Mono", "monocyte")]
+)
+def test_a_sorted_sample_of_one_type_is_named(load, kept, term):
+    adata = load("kang_ifnb")
+    adata = adata[adata.obs["cell_type"] == kept].copy()
+    assert term in path_of(mm.tl.annotate(adata, key="cell_type").at[0, "name"])

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['N_NEIGHBORS', 'RESOLUTION', 'N_NEAREST', 'GAP_WEIGHT', 'SHIFT_WEIGHT', 'N_MARKERS', 'TOO_FAR', 'LEAST_KEPT',
-           'small_clusters', 'markers_kept', 'novelty', 'is_unknown']
+           'FOREIGN', 'small_clusters', 'markers_kept', 'novelty', 'is_unknown']
 
 # %% ../../nbs/source/scale/novelty.ipynb #dd3a9b47
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 from .._base import Rng, as_seed
 from ..data.cells._design import as_codes, indicator
+from ..graph._neighbors import knn
 from ..graph._snn import snn
 from ..partition._modularity import optimiser
 from ._common_space import Embedded, group_means
@@ -73,6 +74,11 @@ def _lengths(
         squares[mine] = np.square(gaps[mine] @ white).sum(axis=1) - noise
     return np.sqrt(squares.clip(0))
 
+# %% ../../nbs/source/scale/novelty.ipynb #21678d67
+def _surplus(reference: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    claimed = np.bincount(knn(centres, 1, reference)[0][:, 0], minlength=len(sizes))
+    return (len(reference) * sizes / sizes.sum() + 1) / (claimed + 1)
+
 # %% ../../nbs/source/scale/novelty.ipynb #453b01b2
 N_MARKERS = 20
 
@@ -86,8 +92,9 @@ def markers_kept(type_means: np.ndarray, means: np.ndarray, matched: np.ndarray)
     return shown.clip(0).sum(axis=1) / np.take_along_axis(rises, markers, axis=1).sum(axis=1)
 
 # %% ../../nbs/source/scale/novelty.ipynb #713718de
-TOO_FAR = 16
-LEAST_KEPT = 0.25
+TOO_FAR = 12
+LEAST_KEPT = 0.3  # beside the median anchor
+FOREIGN = 0.25
 
 
 def novelty(
@@ -99,7 +106,7 @@ def novelty(
     anchor_cells: np.ndarray,
     rng: Rng = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each query cell's cluster, how far away it is, and the share of markers it keeps."""
+    """For each query cell's cluster, how far away it is, and its markers beside the usual."""
     points = query.points - shift
     clusters = small_clusters(points, rng)
     sizes = np.bincount(clusters)
@@ -112,9 +119,12 @@ def novelty(
     gaps = _gaps(reference.points, types, centres, matched, sizes, white)
     anchors = np.bincount(clusters[anchor_cells], minlength=len(sizes))
     lengths = _lengths(gaps, matched, sizes, anchors, covariance, shift) + 1
-    far = lengths**2 / np.median(lengths[clusters[anchor_cells]])
+    own = whitening(with_ridge(within)) if within.any() else white
+    surplus = _surplus(reference.points @ own, centres @ own, sizes)
+    far = lengths**2 / np.median(lengths[clusters[anchor_cells]]) ** 1.5 * surplus**0.4
     means = group_means(query.values, clusters)
     kept = markers_kept(group_means(reference.values, types), means, matched)
+    kept *= (kept.max() >= FOREIGN) / (np.median(kept[clusters[anchor_cells]]) + 1e-9)
     return far[clusters], kept[clusters]
 
 

@@ -48,6 +48,7 @@ def _explained(path: Path, chances: np.ndarray, rise: pd.Series) -> Verdict:
     if chances.sum() < SURE:
         return Verdict(note="no known type has enough markers here")
     close = order[chances[order] >= chances[best] / 3]
+    close = close[~np.triu(tree.on_path[np.ix_(close, close)], 1).any(axis=0)]
     related = tree.on_path[best] | tree.on_path[:, best]
     rival = order[~related[order]][0]
     weights = tree.weights.loc[rise.index, list(path or tree.paths[best])]

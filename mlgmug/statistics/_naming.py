@@ -31,9 +31,10 @@ def _mixture(whole: Verdict, sides: list[Verdict], sizes: np.ndarray) -> Verdict
     if not pairs or any(common_path(pair) in pair for pair in pairs):
         return whole
     shared = common_path([larger.path, smaller.path])
-    # A half may have no name that sets it apart; its best candidate then stands for it.
+    # A half may have no name that sets it apart; its best candidate's branch stands for it.
     first, second = (
-        (side.candidates[0] if side.path == shared else side.path)[-1] for side in (larger, smaller)
+        (side.candidates[0][: len(shared) + 1] if side.path == shared else side.path)[-1]
+        for side in (larger, smaller)
     )
     share = sizes.max() / sizes.sum()
     return replace(
