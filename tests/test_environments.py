@@ -58,3 +58,16 @@ def test_a_mudata_is_led_by_its_rna_and_can_be_edited(adata, tmp_path):
     mm.tl.cut(both, 3)
     assert set(both.obs["mlgmug_edited"]) == {"T", "1"}
     assert mm.tl.markers(both)["gene"].isin(adata.var_names).all()
+
+
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
+
+
+# "cpu:0" takes the path that the code has for a GPU.
+@pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", marks=NEEDS_GPU)])
+@pytest.mark.parametrize("recipe", ["cluster", "mlg", "scmug"])
+def test_every_recipe_finds_the_types_on_a_device(recipe, device):
+    adata = mm.simulate.counts(1, n_cells=400, n_genes=1000, separation=2)
+    run = getattr(mm.tl, recipe)
+    run(adata, condition_key="condition", n_clusters=3, device=device, key_added="found")
+    assert mm.metrics.ari(adata.obs["cell_type"], adata.obs["found"]) > 0.9

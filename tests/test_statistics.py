@@ -543,7 +543,8 @@ def test_the_shipped_naming_model_is_the_fitted_one():
 
 
 @pytest.mark.parametrize(
-    ("kept", "term"), [("CD4 Naive T", "T cell"), ("B", "B cell"), ("CD14 Mono", "monocyte")]
+    ("kept", "term"),
+    [("CD4 Naive T", "T cell"), ("B", "lymphocyte of B lineage"), ("CD14 Mono", "monocyte")],
 )
 def test_a_sorted_sample_of_one_type_is_named(load, kept, term):
     adata = load("kang_ifnb")

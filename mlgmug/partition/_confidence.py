@@ -95,13 +95,16 @@ DOUBTFUL = 2 / 3 * DEFAULT.mismatch
 
 
 def integration_only(evidence: Evidence, labels: np.ndarray) -> np.ndarray:
-    """For each cluster, whether only integration joins its groups, though their markers differ."""
-    near = evidence.unintegrated
+    """For each cluster, whether nothing but integration, if even that, joins its groups."""
     groups = evidence.groups
     sizes = np.bincount(labels)
     make_up = (indicator(labels).T @ indicator(groups)).toarray() / sizes[:, None]
     by_chance = 1 - (make_up**2).sum(axis=1)
-    crossing = (labels[near] == labels[:, None]) & (groups[near] != groups[:, None])
-    observed = np.bincount(labels, crossing.mean(axis=1)) / sizes
+
+    def apart(near: np.ndarray) -> np.ndarray:
+        crossing = (labels[near] == labels[:, None]) & (groups[near] != groups[:, None])
+        return np.bincount(labels, crossing.mean(axis=1)) / sizes < 0.1 * by_chance
+
     doubtful = np.bincount(labels, evidence.mismatch) / sizes >= DOUBTFUL
-    return (by_chance > 0.1) & (observed < 0.1 * by_chance) & doubtful
+    joined = apart(evidence.unintegrated) & doubtful
+    return (by_chance > 0.1) & (joined | apart(evidence.neighbors[-1]))

@@ -139,7 +139,7 @@ _FLAGS = {
     ),
 }
 _ALIGNED = (
-    "has cells from different conditions or batches that lay apart until these were aligned. "
+    "has cells from different conditions or batches that lay apart before these were aligned. "
     "That may be a strong response or a batch effect, or it may hold two different types.",
     "check that its markers hold in each, with pl.markers(adata, split_by=COLUMN). If they do "
     "not, its changes in expression compare different types.",

@@ -46,8 +46,9 @@ def describe(adata: AnnData, key: str | None = None) -> pd.DataFrame:
     -------
     A row per label, with `n_cells`, their `share` of all cells, and `n_flagged` if `obs["qc"]`
     flags any. After `tl.cluster` there are also the `stability` (from 0 to 1: how nearly other
-    runs draw the same cluster), `integration_only` (whether only integration joins its conditions,
-    though their markers differ), and the cells' mean `confidence`. `nearest` is the cluster that it
+    runs draw the same cluster), `integration_only` (whether its conditions lie apart, or only
+    integration joins them though their markers differ), and the cells' mean `confidence`.
+    `nearest` is the cluster that it
     touches most, `probability` is that of the two being different types, and `border` says whether
     a "gap" or a "gradient" lies between them.
 
