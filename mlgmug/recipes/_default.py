@@ -176,8 +176,9 @@ def _grow(
 ) -> Grown:
     data = gathered.data
     points = space[rows]
-    n_trees = settings.n_large_trees if data.is_sketch else settings.n_trees
-    leaves, *others = fine_partitions(graph, points, n_trees, rng, resolution=settings.resolution)
+    leaves, *others = fine_partitions(
+        graph, points, settings.n_trees, rng, resolution=settings.resolution
+    )
     on = switched_on(gathered.logged)
     depth = depth_of(data)[rows]
     tree = grow_tree(graph, leaves, points, depth, others=others, on=on, settings=settings)
@@ -204,6 +205,8 @@ def cluster_views(options: Options, gathered: Gathered, settings: Settings = DEF
     k = min(max(len(data) // 6, 5), settings.n_neighbors)
     if data.given:
         settings = replace(settings, least_contrast=-1)
+    if data.is_sketch:
+        settings = replace(settings, n_trees=settings.n_large_trees)
     fused = fuse_views(gathered, k, options.device, settings)
     checked, mismatch = check_integration(gathered, fused.graph, rng, settings)
     if checked is not gathered:

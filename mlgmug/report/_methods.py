@@ -135,7 +135,7 @@ _CLEANING = (
 _NAMING = {
     "bundled": "Clusters were named by weighted markers of Cell Ontology terms (Diehl et al. "
     "2016), taken from public lists through the Cell Marker Accordion and from model-labelled "
-    "textbook markers. Where types tied, their common ancestor was given.",
+    "textbook markers. Each got the most specific term that a fitted model gave at least 70%.",
     "own markers": "Clusters were named from our own lists of known markers.",
 }
 
@@ -187,7 +187,7 @@ _LIBRARIES = {
     "scipy": [""],
     "scikit-learn": [""],
     "numba": [""],
-    "igraph": ["Leiden", "divided by the Louvain"],
+    "igraph": ["Leiden"],
     "torch": ["NMF", "autoencoder", "CCA"],
     "harmonypy": ["Harmony"],
 }
