@@ -36,7 +36,7 @@ class Settings:
     size_weight: float = 0.3
     cosine_weight: float = 1.2
     # The model of a split: its intercept, then affinity, lateness and weaker
-    coefficients: tuple[float, ...] = (-0.83, -1.17, -0.35, 0.46)
+    coefficients: tuple[float, ...] = (-1.05, -1.21, -0.31, 0.78)
     # The cut: the least probability of a split at each level
     broad: float = 0.8
     main: float = 0.45
