@@ -32,11 +32,11 @@ class Settings:
     resolution: float = 4.0  # of the leaves; it grows on large data
     n_trees: int = 6
     n_large_trees: int = 2  # beyond a sketch, where one tree differs little from the next
-    least_conductance: float = 0.015
+    least_conductance: float = 0.01
     size_weight: float = 0.3
     cosine_weight: float = 1.2
     # The model of a split: its intercept, then affinity, lateness and weaker
-    coefficients: tuple[float, ...] = (-1.05, -1.21, -0.31, 0.78)
+    coefficients: tuple[float, ...] = (-1.02, -1.13, -0.33, 0.79)
     # The cut: the least probability of a split at each level
     broad: float = 0.8
     main: float = 0.45

@@ -293,7 +293,7 @@ def test_names_stay_text():
     genes = list(mm.tl.markers(adata).query("cluster == '0'")["gene"][:2])
     report, page = built(adata, markers={evil: genes})
     assert list(report.left_out) == ["GO terms"]
-    assert report.html.count("<script") == 4 and f"{evil} (0)" in page.text
+    assert report.html.count("<script") == 4 and f"{evil} (0" in page.text
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,9 @@ def _gaps(
     matched: np.ndarray,
     sizes: np.ndarray,
     white: np.ndarray,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's gap, and the number of cells whose noise the gap has."""
+    n_members = np.bincount(types)[matched]
     share_of_type = sizes / np.bincount(matched, sizes)[matched]
     gaps = np.empty_like(centres)
     for cluster, centre in enumerate(centres):
@@ -49,7 +51,7 @@ def _gaps(
         n_nearest = int(np.clip(len(members) * share_of_type[cluster] / 2, *N_NEAREST))
         distances = cdist([centre @ white], members @ white)[0]
         gaps[cluster] = centre - members[np.argsort(distances)[:n_nearest]].mean(axis=0)
-    return gaps
+    return gaps, 1 / (1 / sizes + 1 / n_members)
 
 # %% ../../nbs/source/scale/novelty.ipynb #58b5e183
 GAP_WEIGHT = 3
@@ -75,9 +77,12 @@ def _lengths(
     return np.sqrt(squares.clip(0))
 
 # %% ../../nbs/source/scale/novelty.ipynb #21678d67
-def _surplus(reference: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _surplus(
+    reference: np.ndarray, centres: np.ndarray, sizes: np.ndarray, n_known: np.ndarray
+) -> np.ndarray:
+    doubt = 1 + 2 * N_NEIGHBORS / n_known
     claimed = np.bincount(knn(centres, 1, reference)[0][:, 0], minlength=len(sizes))
-    return (len(reference) * sizes / sizes.sum() + 1) / (claimed + 1)
+    return (len(reference) * sizes / sizes.sum() + doubt) / (claimed + doubt)
 
 # %% ../../nbs/source/scale/novelty.ipynb #453b01b2
 N_MARKERS = 20
@@ -116,11 +121,11 @@ def novelty(
     within = scatter(points - centres[clusters])
     covariance = (clouds.covariance + within) / 2 if within.any() else clouds.covariance
     white = whitening(with_ridge(covariance))
-    gaps = _gaps(reference.points, types, centres, matched, sizes, white)
+    gaps, n_cells = _gaps(reference.points, types, centres, matched, sizes, white)
     anchors = np.bincount(clusters[anchor_cells], minlength=len(sizes))
-    lengths = _lengths(gaps, matched, sizes, anchors, covariance, shift) + 1
+    lengths = _lengths(gaps, matched, n_cells, anchors, covariance, shift) + 1
     own = whitening(with_ridge(within)) if within.any() else white
-    surplus = _surplus(reference.points @ own, centres @ own, sizes)
+    surplus = _surplus(reference.points @ own, centres @ own, sizes, np.bincount(types)[matched])
     far = lengths**2 / np.median(lengths[clusters[anchor_cells]]) ** 1.5 * surplus**0.4
     means = group_means(query.values, clusters)
     kept = markers_kept(group_means(reference.values, types), means, matched)

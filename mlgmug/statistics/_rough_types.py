@@ -117,7 +117,9 @@ def fit_rough_types(
     if min(unusual.sum(), (~unusual).sum()) < CELLS_PER_GROUP // 4:
         unusual = np.zeros(len(cells), dtype=bool)
     codes = np.zeros(len(cells), dtype=np.int64)
-    codes[~unusual] = rough_groups(cells.subset(~unusual), points[~unusual], ORDINARY_GROUPS, rng)
+    # In smaller groups, the doublets of two types would pass for a third.
+    most = int(np.clip((~unusual).sum() // (2 * CELLS_PER_GROUP), 1, ORDINARY_GROUPS))
+    codes[~unusual] = rough_groups(cells.subset(~unusual), points[~unusual], most, rng)
     n_ordinary = codes.max() + 1
     if unusual.any():
         # Their own scaled components, in which a handful of odd cells stands out.
