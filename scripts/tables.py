@@ -113,11 +113,12 @@ def mlg_speed() -> str:
     return markdown(
         result("mlg/speed"),
         dataset="Dataset",
-        cnmf_s="Our cNMF, s:.1f",
+        cnmf_s="Our cNMF, s:.2f",
         package_s="Package, s:.0f",
         cnmf_speedup="Times as fast:.0f",
         error_ratio="Error, ours over theirs:.4f",
-        mlg_s="`tl.mlg`, s:.1f",
+        cnmf_ari="Our ARI:.2f",
+        package_ari="Its ARI:.2f",
     )
 
 
@@ -152,8 +153,18 @@ def growth() -> str:
 
 
 def tools() -> str:
-    digits = {"warm_s": "Warm, s:.2f"}
-    return markdown(result("scale_tools/tools"), call="Call", **COSTS | digits)
+    table = result("scale_tools/tools").set_index("call")
+    real, simulated = (table[table["source"] == name] for name in ("resampled", "simulated"))
+    return markdown(
+        real.assign(simulated=simulated["warm_s"].fillna(simulated["fresh_s"])).reset_index(),
+        call="Call",
+        **COSTS | {"warm_s": "Warm, s:.2f"},
+        simulated="Simulated, s:.2f",
+    )
+
+
+def transfer() -> str:
+    return markdown(result("transfer_large/large"), tool="Tool", **COSTS, error="Errors:.1%")
 
 
 def fill(page: str) -> str:

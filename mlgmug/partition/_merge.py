@@ -40,12 +40,12 @@ def edges_of(graph: sp.csr_matrix) -> Edges:
 def sum_edges(edges: Edges, labels: np.ndarray) -> Edges:
     """The edges between the clusters `labels`, which have no gaps."""
     weights, targets, starts = edges
-    n_clusters = np.int64(labels.max()) + 1
-    order = np.empty(len(labels), dtype=np.int64)  # the cells, cluster by cluster
     free = np.cumsum(np.bincount(labels))
-    for cell, label in enumerate(labels):
+    n_clusters = len(free)
+    order = np.empty(len(labels), dtype=np.int64)  # the cells, cluster by cluster
+    for position, label in enumerate(labels):
         free[label] -= 1
-        order[free[label]] = cell
+        order[free[label]] = position
 
     sums = np.zeros(min(len(targets), n_clusters**2), dtype=np.float32)
     columns = np.empty(len(sums), dtype=np.uint32)
