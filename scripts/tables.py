@@ -113,12 +113,11 @@ def mlg_speed() -> str:
     return markdown(
         result("mlg/speed"),
         dataset="Dataset",
-        cnmf_s="Our cNMF, s:.2f",
+        cnmf_s="Our cNMF, s:.1f",
         package_s="Package, s:.0f",
         cnmf_speedup="Times as fast:.0f",
         error_ratio="Error, ours over theirs:.4f",
-        cnmf_ari="Our ARI:.2f",
-        package_ari="Its ARI:.2f",
+        mlg_s="`tl.mlg`, s:.1f",
     )
 
 
